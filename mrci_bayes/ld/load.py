@@ -1,13 +1,17 @@
 """Opening an LD reference of any kind."""
 
 import logging
-from os import PathLike, fspath
+import os
+from os import PathLike
 from pathlib import Path
 
 from mrci_bayes.errors import InputError
-from mrci_bayes.ld.converted import load_rdata_table
+from mrci_bayes.ld.converted import load_converted
 from mrci_bayes.ld.download import EUR, fetch_eur
-from mrci_bayes.ld.ldsc_folder import read_ldsc_folder, score_files
+from mrci_bayes.ld.hapmap3 import tables_in
+from mrci_bayes.ld.ldsc_files import find_scores
+from mrci_bayes.ld.ldsc_scores import load_scores
+from mrci_bayes.ld.rdata_table import read_rdata_table
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.ld.store import MANIFEST, read_reference
 
@@ -22,33 +26,38 @@ def load_reference(source: str | PathLike[str] | LDReference) -> LDReference:
     """
     if isinstance(source, LDReference):
         return source
-    path = Path(source).expanduser()
+    name = os.path.expanduser(source)  # noqa: PTH111  A Path would lose a prefix's last slash.
     try:
-        if fspath(source) == EUR and not _is_reference_folder(path):
-            path = fetch_eur()
-        reference = _read(path)
+        if name == EUR and not _is_reference_folder(Path(name)):
+            name = str(fetch_eur())
+        reference = _read(name)
     except OSError as error:
         raise InputError(
-            f"{error.filename or path}: cannot be read ({error.strerror or error}). "
+            f"{error.filename or name}: cannot be read ({error.strerror or error}). "
             "Check the path and its permissions."
         ) from error
     logger.info(
-        "Loaded the LD reference %s: %s SNPs", path.absolute(), f"{reference.snps.height:,}"
+        "Loaded the LD reference %s: %s SNPs",
+        reference.provenance["path"],
+        f"{reference.snps.height:,}",
     )
     return reference
 
 
 def _is_reference_folder(path: Path) -> bool:
-    return path.is_dir() and ((path / MANIFEST).is_file() or bool(score_files(path)))
+    return path.is_dir() and ((path / MANIFEST).is_file() or bool(find_scores(str(path))))
 
 
-def _read(path: Path) -> LDReference:
-    if _is_reference_folder(path):
-        return read_reference(path) if (path / MANIFEST).is_file() else read_ldsc_folder(path)
+def _read(name: str) -> LDReference:
+    path = Path(name)
+    if (path / MANIFEST).is_file():
+        return read_reference(path)
     if path.is_file() and path.suffix.lower() in (".rdata", ".rda"):
-        return load_rdata_table(path)
+        return load_converted("rdata", path, [path], lambda: read_rdata_table(path), warn=True)
+    if files := find_scores(name):
+        return load_scores(path, files, tables_in(next(iter(files.values())).parent))
     raise InputError(
         f"{path}: {'is not an LD reference' if path.exists() else 'does not exist'}. Give --ld "
-        f"the name {EUR}, a folder of LDSC scores such as eur_w_ld_chr, a folder made by "
-        "`mrci ld build`, or the MRCI authors' .RData table."
+        f"the name {EUR}, LDSC's scores (a folder such as eur_w_ld_chr, a file or a prefix), a "
+        "folder made by `mrci ld build`, or the MRCI authors' .RData table."
     )

@@ -59,6 +59,7 @@ def read_reference(folder: Path) -> LDReference:
         version = manifest["format_version"]
         if version == FORMAT_VERSION:
             n_common = {int(chrom): int(count) for chrom, count in manifest["n_common"].items()}
+            source = dict(manifest.get("source", {}))
             names = [_SNPS, _TAGS] if _TAGS in manifest["sha256"] else [_SNPS]
             checksums = {name: str(manifest["sha256"][name]) for name in names}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -71,7 +72,7 @@ def read_reference(folder: Path) -> LDReference:
     files = {name: _verified(folder, name, checksum) for name, checksum in checksums.items()}
     snps = pl.read_parquet(files[_SNPS], glob=False)
     tags = load_npz(files[_TAGS]) if _TAGS in files else None
-    return LDReference(snps, n_common, tags, stored_provenance(folder, manifest.get("source", {})))
+    return LDReference(snps, n_common, tags, stored_provenance(folder, source))
 
 
 def stored_provenance(folder: Path, source: dict[str, Any]) -> dict[str, Any]:
@@ -80,6 +81,7 @@ def stored_provenance(folder: Path, source: dict[str, Any]) -> dict[str, Any]:
         "kind": "built",
         "path": str(folder.absolute()),
         "sha256": sha256([folder / MANIFEST]),
+        "ancestry": source.get("ancestry"),
         "source": source,
     }
 

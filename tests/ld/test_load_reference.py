@@ -9,7 +9,7 @@ import rdata
 from polars.testing import assert_frame_equal
 
 from mrci_bayes.errors import InputError
-from mrci_bayes.ld import converted, rdata_table, store
+from mrci_bayes.ld import load, rdata_table, store
 from mrci_bayes.ld.load import load_reference
 
 SCORES = "CHR\tSNP\tBP\tL2\n{0}\trs{0}2\t200\t10.2\n{0}\trs{0}1\t100\t-0.3\n"
@@ -103,8 +103,8 @@ def table(tmp_path, monkeypatch):
 
 
 def test_a_table_is_converted_once_for_each_content(table, monkeypatch):
-    convert = Mock(wraps=converted.read_rdata_table)
-    monkeypatch.setattr(converted, "read_rdata_table", convert)
+    convert = Mock(wraps=load.read_rdata_table)
+    monkeypatch.setattr(load, "read_rdata_table", convert)
     first = load_reference(table)
     moved = table.rename(table.with_name("moved.RData"))
     again = load_reference(moved)
