@@ -34,8 +34,10 @@ def annotated(
     snps: pl.DataFrame, rsid: pl.Series, tables: dict[int, Tables], build: int | None
 ) -> pl.DataFrame:
     """The same rows, with the columns that `LDReference` describes."""
-    keys = rsid.to_frame()
-    listed = {each: _look_up(keys, tables[each].snps).drop("rsid") for each in BUILDS}
+    # 64-bit hashes join faster than a million names, and in less memory.
+    hashed = pl.col("rsid").hash()
+    keys = rsid.to_frame().select(hashed)
+    listed = {each: _look_up(keys, tables[each].snps.with_columns(hashed)) for each in BUILDS}
     sources = [source for source in (snps, *listed.values()) if "a1" in source]
     snps = snps.with_columns(
         pl.coalesce(source[name] for source in sources).alias(name) for name in ("a1", "a2")

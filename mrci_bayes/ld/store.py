@@ -32,7 +32,8 @@ def write_reference(reference: LDReference, folder: str | PathLike[str]) -> None
     with staged(folder) as staging:
         # Through Python, so that a full disk is an OSError.
         table = io.BytesIO()
-        reference.snps.write_parquet(table)
+        # One group is read as one array a column, which is quicker to gather rows from.
+        reference.snps.write_parquet(table, row_group_size=reference.snps.height or None)
         (staging / _SNPS).write_bytes(table.getbuffer())
         if reference.tags is not None:
             save_npz(staging / _TAGS, reference.tags, compressed=False)
