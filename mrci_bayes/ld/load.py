@@ -2,12 +2,13 @@
 
 import logging
 import os
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from mrci_bayes.errors import InputError
 from mrci_bayes.ld.converted import load_converted
-from mrci_bayes.ld.download import EUR, fetch_eur
+from mrci_bayes.ld.download import NAMED_SCORES, fetch_scores, fetch_tables
 from mrci_bayes.ld.hapmap3 import tables_in
 from mrci_bayes.ld.ldsc_files import find_scores
 from mrci_bayes.ld.ldsc_scores import load_scores
@@ -19,18 +20,18 @@ logger = logging.getLogger(__name__)
 
 
 def load_reference(source: str | PathLike[str] | LDReference) -> LDReference:
-    """Load a built reference, a folder of LDSC scores or the MRCI authors' RData table.
+    """Load a built reference, LDSC scores (a folder, file or prefix) or the MRCI authors' table.
 
-    The name ``eur`` stands for LDSC's European scores, which are downloaded once, unless the
-    working directory has a reference of that name.
+    The names ``eur`` and ``eas`` stand for European and East Asian scores, which are downloaded
+    once, unless the working directory has a reference of that name.
     """
     if isinstance(source, LDReference):
         return source
-    name = os.path.expanduser(source)  # noqa: PTH111  A Path would lose a prefix's last slash.
+    # A Path drops the slash that ends a prefix, and the "./" that tells a folder from a name.
+    name = os.path.expanduser(source)  # noqa: PTH111
     try:
-        if name == EUR and not _is_reference_folder(Path(name)):
-            name = str(fetch_eur())
-        reference = _read(name)
+        is_named = name in NAMED_SCORES and not _is_reference_folder(Path(name))
+        reference = _read_named(name) if is_named else _read(name)
     except OSError as error:
         raise InputError(
             f"{error.filename or name}: cannot be read ({error.strerror or error}). "
@@ -48,6 +49,13 @@ def _is_reference_folder(path: Path) -> bool:
     return path.is_dir() and ((path / MANIFEST).is_file() or bool(find_scores(str(path))))
 
 
+def _read_named(name: str) -> LDReference:
+    folder = fetch_scores(name)
+    reference = load_scores(folder, find_scores(str(folder)), fetch_tables(name))
+    known = {"ancestry": NAMED_SCORES[name].ancestry}
+    return replace(reference, provenance=reference.provenance | known)
+
+
 def _read(name: str) -> LDReference:
     path = Path(name)
     if (path / MANIFEST).is_file():
@@ -58,6 +66,6 @@ def _read(name: str) -> LDReference:
         return load_scores(path, files, tables_in(next(iter(files.values())).parent))
     raise InputError(
         f"{path}: {'is not an LD reference' if path.exists() else 'does not exist'}. Give --ld "
-        f"the name {EUR}, LDSC's scores (a folder such as eur_w_ld_chr, a file or a prefix), a "
-        "folder made by `mrci ld build`, or the MRCI authors' .RData table."
+        f"{' or '.join(NAMED_SCORES)}, LDSC's scores (a folder such as eur_w_ld_chr, a file or a "
+        "prefix), a folder made by `mrci ld build`, or the MRCI authors' .RData table."
     )
