@@ -1,4 +1,4 @@
-"""An LD reference from PLINK 1 genotype files."""
+"""An LD reference from PLINK genotype files."""
 
 import logging
 import tempfile
@@ -37,7 +37,8 @@ MAX_THREADS = 4
 def build_reference(bfiles: Sequence[str | PathLike[str]], out: str | PathLike[str]) -> LDReference:
     """Compute LD among the common autosomal SNPs of PLINK files, and write it to the folder `out`.
 
-    Each of `bfiles` is the prefix of a .bed, .bim and .fam file that hold whole chromosomes.
+    Each of `bfiles` is the prefix of a .bed, .bim and .fam file, or of a .pgen, .pvar (or
+    .pvar.zst) and .psam file, that hold whole chromosomes.
     The result's `tags` are read-only, and stay on disk until they are used.
     """
     out = Path(out).expanduser()

@@ -1,4 +1,4 @@
-"""PLINK 1 genotype files: .bed, .bim and .fam."""
+"""A set of genotype files in either of PLINK's formats."""
 
 from pathlib import Path
 
@@ -8,20 +8,14 @@ from numpy.typing import NDArray
 
 from mrci_bayes.arrays import Ints
 from mrci_bayes.errors import InputError
+from mrci_bayes.ld.bed import Bed
 from mrci_bayes.ld.checks import chromosome_number
+from mrci_bayes.ld.pgen import Pgen
 
 # With fewer, r² ≥ 0.1 arises by chance in over 7% of unlinked pairs.
 MIN_PEOPLE = 30
-_SUFFIXES = (".bed", ".bim", ".fam")
-_BIM_COLUMNS = ("chrom", "snp", "centimorgans", "pos", "a1", "a2")
-
-# After these bytes, a .bed has a row for each variant, with four people to a byte, low bits first.
-_BED_HEADER = b"\x6c\x1b\x01"
-_COPIES_OF_CODE = np.array([2, -1, 1, 0], np.int8)
-_FOUR_MISSING = 0b01010101
-_GENOTYPES_OF_BYTE = _COPIES_OF_CODE[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 0b11]
-_COPIES_IN_BYTE = _GENOTYPES_OF_BYTE.clip(0).sum(axis=1, dtype=np.int32)
-_ALLELES_IN_BYTE = 2 * (_GENOTYPES_OF_BYTE >= 0).sum(axis=1, dtype=np.int32)
+# The files of genotypes, of variants and of people, in order of preference.
+_LAYOUTS = ((".bed", ".bim", ".fam"), (".pgen", ".pvar", ".psam"), (".pgen", ".pvar.zst", ".psam"))
 
 
 class PlinkFiles:
@@ -31,77 +25,58 @@ class PlinkFiles:
     ----------
     variants
         Those with a position on an autosome, in order of it: ``snp``, ``chrom``, ``pos``, ``a1``,
-        ``a2`` and their ``index`` in the files.
+        ``a2`` and their ``index`` in the files. Those with over two alleles are left out.
     """
 
     def __init__(self, prefix: Path) -> None:
-        self.prefix = prefix.with_suffix("") if prefix.suffix in _SUFFIXES else prefix
-        self._bed, bim, fam = (Path(f"{self.prefix}{suffix}") for suffix in _SUFFIXES)
-        for path in (self._bed, bim, fam):
-            if not path.is_file():
-                raise InputError(
-                    f"{path}: does not exist. Give --bfile the prefix of .bed, .bim and .fam files."
-                )
+        self.prefix, (genotypes, variants, people) = _find_files(prefix)
+        is_bed = genotypes.suffix == ".bed"
         try:
-            self.n_people = sum(bool(line.strip()) for line in fam.read_bytes().splitlines())
-            variants = _read_variants(bim)
-            self._shape = (variants.height, (self.n_people + 3) // 4)
-            self._check_bed()
-        except (OSError, ValueError, pl.exceptions.PolarsError) as error:
-            cause = str(error).partition("\n")[0]
+            lines = [line for line in people.read_bytes().splitlines() if line.strip()]
+            self.n_people = sum(is_bed or not line.startswith(b"#") for line in lines)
+            self._reader = (Bed if is_bed else Pgen)(genotypes, variants, self.n_people)
+        except (OSError, ValueError, RuntimeError, pl.exceptions.PolarsError) as error:
+            cause = str(error).strip().partition("\n")[0]
             raise InputError(
-                f"{self.prefix}: its .bed, .bim and .fam files are cut off or do not match "
-                f"({cause}). Copy them again, or write them with `plink --make-bed`."
+                f"{self.prefix}: {genotypes.name}, {variants.name} and {people.name} are cut off "
+                f"or do not match ({cause}). Copy them again, or write them with "
+                f"`{'plink --make-bed' if is_bed else 'plink2 --make-pgen'}`."
             ) from error
         if self.n_people < MIN_PEOPLE:
             raise InputError(
-                f"{fam}: has {self.n_people} people, too few to measure LD. Use at least "
+                f"{people}: has {self.n_people} people, too few to measure LD. Use at least "
                 f"{MIN_PEOPLE}, and several hundred if you can."
             )
-        self.variants = variants.filter(pl.col("chrom").is_not_null(), pl.col("pos") > 0).sort(
-            "chrom", "pos", "snp", "index"
+        self.variants = (
+            self._reader.variants.with_columns(
+                pl.col("a1", "a2").str.to_uppercase(), chrom=chromosome_number(pl.col("chrom"))
+            )
+            .filter(pl.col("chrom").is_not_null(), pl.col("pos") > 0)
+            .sort("chrom", "pos", "snp", "index")
         )
+        del self._reader.variants  # A genome's worth is too much to hold twice.
 
     def genotypes(self, indices: Ints) -> NDArray[np.int8]:
         """Copies of allele 1, of shape (people, variants); negative where missing."""
-        unpacked = _GENOTYPES_OF_BYTE.take(self._packed(indices), axis=0)
-        return unpacked.reshape(len(indices), 4 * self._shape[1])[:, : self.n_people].T
+        return self._reader.genotypes(indices)
 
     def allele_counts(self, indices: Ints) -> tuple[Ints, Ints]:
         """Each variant's copies of allele 1, and of either allele."""
-        packed = self._packed(indices)
-        return _COPIES_IN_BYTE.take(packed).sum(axis=1), _ALLELES_IN_BYTE.take(packed).sum(axis=1)
-
-    def _packed(self, indices: Ints) -> NDArray[np.uint8]:
-        """Rows of the .bed, with the spare bits of their last byte marked as missing."""
-        # Mapped anew each time, so that the pages read do not pile up in memory.
-        rows = np.memmap(self._bed, np.uint8, "r", len(_BED_HEADER), self._shape)[indices]
-        used = np.uint8(0xFF >> 2 * (-self.n_people % 4))
-        rows[:, -1] = rows[:, -1] & used | _FOUR_MISSING & ~used
-        return rows
-
-    def _check_bed(self) -> None:
-        with self._bed.open("rb") as file:
-            if file.read(len(_BED_HEADER)) != _BED_HEADER:
-                raise ValueError("the .bed does not begin as PLINK's do")
-        size, needed = self._bed.stat().st_size, len(_BED_HEADER) + self._shape[0] * self._shape[1]
-        if size != needed:
-            raise ValueError(f"the .bed has {size:,} bytes, and the other two imply {needed:,}")
+        return self._reader.allele_counts(indices)
 
 
-def _read_variants(bim: Path) -> pl.DataFrame:
-    words = pl.col("line").str.replace_all("\t", " ", literal=True).str.split(" ")
-    return (
-        pl.scan_lines(bim, name="line", glob=False)
-        .select(cells=words.list.filter(pl.element() != ""))
-        .filter(pl.col("cells").list.len() > 0)
-        .select(pl.col("cells").list.get(i).alias(name) for i, name in enumerate(_BIM_COLUMNS))
-        .select(
-            "snp",
-            chromosome_number(pl.col("chrom")).alias("chrom"),
-            pl.col("pos").cast(pl.Float64).cast(pl.Int64),  # R writes 100000 as 1e+05.
-            pl.col("a1", "a2").str.to_uppercase(),
-        )
-        .with_row_index("index")
-        .collect(engine="streaming")
-    )
+def _find_files(given: Path) -> tuple[Path, list[Path]]:
+    """The prefix and its three files. Giving one of the files chooses its format."""
+    name = str(given)
+    suffix = next((end for layout in _LAYOUTS for end in layout if name.endswith(end)), "")
+    prefix = name.removesuffix(suffix)
+    layouts = [layout for layout in _LAYOUTS if not suffix or suffix in layout]
+    sets = [[Path(prefix + end) for end in layout] for layout in layouts]
+    files = max(sets, key=lambda paths: sum(path.is_file() for path in paths))
+    for path in files:
+        if not path.is_file():
+            raise InputError(
+                f"{path}: does not exist. Give --bfile the prefix of .bed, .bim and .fam files, "
+                "or of .pgen, .pvar and .psam files."
+            )
+    return Path(prefix), files

@@ -9,17 +9,20 @@ from unittest.mock import Mock, patch
 
 import numpy as np
 import pandas as pd
+import pgenlib
 import polars as pl
 import pytest
 from bed_reader import to_bed
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from xopen import xopen
 
 from mrci_bayes.errors import InputError
 from mrci_bayes.ld import scores, store
 from mrci_bayes.ld.build import build_reference
 from mrci_bayes.ld.load import load_reference
+from mrci_bayes.ld.plink import PlinkFiles
 from mrci_bayes.ld.scores import ld_scores, stream_ld_scores
 from mrci_bayes.ld.tag_spool import TagSpool
 
@@ -125,6 +128,61 @@ def test_a_bim_may_have_any_spacing(built, tmp_path):
     rows = [" " + " \t ".join(line.split()) for line in bim.read_text().splitlines()]
     bim.write_text("\n".join(rows) + "\n\n", newline="\r\n")
     assert_frame_equal(build_reference([bim], tmp_path / "reference").snps, built.snps)
+
+
+def write_pgen(prefix, pvar=".pvar"):
+    """The same genotypes, after a common variant with three alleles."""
+    with pgenlib.PgenWriter(f"{prefix}.pgen".encode(), 97, 601, False, allele_ct_limit=3) as file:
+        file.append_alleles(np.arange(2 * 97, dtype=np.int32) % 3, allele_ct=3)
+        file.append_biallelic_batch(np.nan_to_num(GENOTYPES.T, nan=-9).astype(np.int8, order="C"))
+    rows = [f"chr{CHROMOSOMES[i]}\t{POSITIONS[i]}\trs{i}\tA2\tA1\t.\n" for i in range(600)]
+    with xopen(f"{prefix}{pvar}", "w", threads=0) as file:
+        file.write("##source=test\n#CHROM\tPOS\tID\tREF\tALT\tINFO\nchr2\t5\tthree\tA\tC,G\t.\n")
+        file.writelines(rows)
+    Path(f"{prefix}.psam").write_text("#IID\tSEX\n" + "".join(f"p{i}\tNA\n" for i in range(97)))
+    return prefix
+
+
+@pytest.mark.parametrize(
+    ("pvar", "given"), [(".pvar", ""), (".pvar.zst", ""), (".pvar.zst", ".pvar.zst")]
+)
+def test_a_pgen_gives_the_reference_of_a_bed(built, tmp_path, monkeypatch, pvar, given):
+    monkeypatch.setattr(scores, "SNPS_PER_STRETCH", 64)
+    prefix = write_pgen(tmp_path / "panel.1", pvar)
+    reference = build_reference([f"{prefix}{given}"], tmp_path / "reference")
+    assert_frame_equal(reference.snps, built.snps)
+    assert (reference.tags != built.tags).nnz == 0
+
+
+def test_naming_a_file_chooses_its_format(tmp_path):
+    prefix = write_pgen(write_plink(tmp_path / "both", people=40))
+    assert [PlinkFiles(path).n_people for path in (prefix, tmp_path / "both.pgen")] == [40, 97]
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "cause"),
+    [
+        ("a.pgen", -500, "cut off"),
+        ("a.pgen", -3000, "cut off"),
+        ("a.pgen", 20, "cut off"),
+        ("a.pgen", 0, "cut off"),
+        ("a.pvar", -len("chrX\t12000000\trs599\tA2\tA1\t.\n"), "do not match"),
+        ("a.pvar", -12, "cut off"),
+        ("a.pvar", 0, "cut off"),
+        ("a.pvar.zst", -50, "cut off"),
+        ("a.psam", -len("p96\tNA\n"), "do not match"),
+        ("a.psam", 0, "do not match"),
+        ("a.psam", None, r"a\.psam: does not exist"),
+    ],
+)
+def test_bad_pgen_files_are_refused(tmp_path, name, kept, cause):
+    prefix = write_pgen(tmp_path / "a", ".pvar.zst" if name.endswith("zst") else ".pvar")
+    if kept is None:
+        (tmp_path / name).unlink()
+    else:
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:kept])
+    with pytest.raises(InputError, match=cause):
+        build_reference([prefix], tmp_path / "reference")
 
 
 def test_a_chromosome_without_common_snps_is_left_out(tmp_path):
