@@ -27,7 +27,11 @@ type PerTrait[T] = Sequence[T | None]
 
 MAX_MAF = 0.5
 _THRESHOLDS = ("min_info", "min_maf")
-PER_TRAIT = ("prevalence", "n", "n_cases", "n_controls", "columns", "population", *_THRESHOLDS)
+PER_TRAIT = (
+    *("prevalence", "units", "sd", "n", "n_cases", "n_controls", "n_is", "columns", "population"),
+    *_THRESHOLDS,
+    "any_ancestry",
+)
 _NEITHER = (None, None)
 
 
@@ -37,14 +41,18 @@ def read_pair(
     ld: Location | LDReference,
     *,
     prevalence: PerTrait[float] = _NEITHER,
+    units: PerTrait[str] = _NEITHER,
+    sd: PerTrait[float] = _NEITHER,
     n: PerTrait[float] = _NEITHER,
     n_cases: PerTrait[float] = _NEITHER,
     n_controls: PerTrait[float] = _NEITHER,
+    n_is: PerTrait[str] = _NEITHER,
     columns: PerTrait[Mapping[str, str]] = _NEITHER,
     population: PerTrait[str] = _NEITHER,
     min_info: PerTrait[float] | float | None = None,
     min_maf: PerTrait[float] | float | None = None,
     exclude_regions: str | Sequence[str] = (),
+    any_ancestry: bool = False,
     likelihood: str = Settings.likelihood,
 ) -> Pair:
     """Read two GWAS and align them with each other and an LD reference.
@@ -57,10 +65,15 @@ def read_pair(
         What `load_reference` takes.
     prevalence
         For each trait, its population prevalence if it is binary, and None if it is not.
-    n, n_cases, n_controls, columns, population
+    units, sd
+        For each trait, None or the unit of its file's effects, such as ``kg/m2``, and the trait's
+        SD in that unit. With an SD, the SD scale comes from the effects and not from z and N.
+    n, n_cases, n_controls, n_is, columns, population
         For each trait, None or what `read_sumstats` takes.
     min_info, min_maf, exclude_regions
         As for `munge`. A threshold may be one for both traits, or one for each.
+    any_ancestry
+        Go on even if a file's allele frequencies are of another ancestry than the reference's.
     likelihood
         The one that the pair is for: only ``paper`` keeps palindromic SNPs.
     """
@@ -68,13 +81,17 @@ def read_pair(
     options = options_by_trait(
         2,
         prevalence=prevalence,
+        units=units,
+        sd=sd,
         n=n,
         n_cases=n_cases,
         n_controls=n_controls,
+        n_is=n_is,
         columns=columns,
         population=population,
         min_info=min_info,
         min_maf=min_maf,
+        any_ancestry=any_ancestry,
     )
     index = ReferenceIndex(reference := load_reference(ld))
     traits = [read_trait(gwas, index, **options[i]) for i, gwas in enumerate((gwas_1, gwas_2))]
@@ -87,7 +104,7 @@ def options_by_trait(count: int, **options: Any) -> list[dict[str, Any]]:
         raise InputError(f"No option {min(unknown)!r}. Choose from {', '.join(PER_TRAIT)}.")
     by_trait: list[dict[str, Any]] = [{} for _ in range(count)]
     for option, values in options.items():
-        if option in _THRESHOLDS:
+        if option in (*_THRESHOLDS, "any_ancestry"):
             values = values if isinstance(values, Sequence) else [values]
             values = [*values] * count if len(values) == 1 else values
         if not isinstance(values, Sequence) or isinstance(values, str) or len(values) != count:
@@ -107,9 +124,15 @@ def read_trait(
     *,
     prevalence: float | None = None,
     min_maf: float | None = None,
+    units: str | None = None,
+    sd: float | None = None,
+    any_ancestry: bool = False,
     **reading: Any,
 ) -> AlignedTrait:
-    return align_trait(read_located(gwas, index, **reading), index.reference, prevalence, min_maf)
+    table = read_located(gwas, index, **reading)
+    return align_trait(
+        table, index.reference, prevalence, min_maf, units=units, sd=sd, any_ancestry=any_ancestry
+    )
 
 
 def names_of(sources: Sequence[Gwas], given: Sequence[str] | None = None) -> tuple[str, ...]:

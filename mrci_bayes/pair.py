@@ -1,5 +1,6 @@
 """Traits' effects on the same SNPs and alleles: what every estimator starts from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from mrci_bayes.arrays import Floats, Ints, Mask
 from mrci_bayes.ld.reference import LDReference
+from mrci_bayes.parameters import exposure_first
+from mrci_bayes.scales import Scale
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Traits:
         Sentences that the user should read with the result.
     inputs
         Where the data came from, with checksums, as JSON values.
+    scales
+        What is known of each trait's scale; empty for data that were not read from a GWAS.
+    sd_ratio
+        Trait 2's SD over trait 1's, each in its file's units; None if those cannot be had.
     """
 
     effects: Floats
@@ -36,6 +43,8 @@ class Traits:
     dropped: dict[str, dict[str, int]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     inputs: dict[str, Any] = field(default_factory=dict)
+    scales: tuple[Scale, ...] = ()
+    sd_ratio: float | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -65,6 +74,39 @@ class Traits:
             dropped={**self.dropped, "pair": counts},
         )
 
+    def after_genomic_control(
+        self, names: Sequence[str], intercepts: Sequence[tuple[float, float]]
+    ) -> Self:
+        """With each trait's scale mended or put in doubt, if its (intercept, SE) is under 1."""
+        scales, factors, notes = list(self.scales), np.ones(len(self.effects)), list(self.notes)
+        ratio = self.sd_ratio
+        for i, (scale, name, intercept) in enumerate(zip(scales, names, intercepts, strict=False)):
+            mean_chi2 = float(np.mean(self.effects[i] ** 2 / self.variances[i]))
+            scales[i], factors[i], note = scale.after_genomic_control(*intercept, mean_chi2)
+            if note:
+                notes.append(f"{name}: {note}")
+            if ratio and scale.has_se and i < 2:  # The file's own effects stay as they were.
+                ratio *= float(factors[i]) ** (1, -1)[i]
+        effects = self.effects if (factors == 1).all() else self.effects * factors[:, None]
+        return replace(
+            self, effects=effects, scales=tuple(scales), sd_ratio=ratio, notes=tuple(notes)
+        )
+
 
 class Pair(Traits):
     """Two harmonised GWAS: what the causal model is fitted to."""
+
+    def file_units_per_sd(self, delta: str) -> float | None:
+        """The factor that takes a δ to the files' own units."""
+        if self.sd_ratio is None:
+            return None
+        exposure, outcome = exposure_first(delta, (1.0, self.sd_ratio))
+        return outcome / exposure
+
+    def slope_in_words(self, delta: str, value: float) -> str:
+        """On each scale that can be reported."""
+        if (factor := self.file_units_per_sd(delta)) is None:
+            return f"{value:+.2f}"
+        in_files = f"{value * factor:+.2g} in the files' units"
+        in_doubt = any(scale.sd_doubt for scale in self.scales)
+        return in_files if in_doubt else f"{value:+.2f} in SDs ({in_files})"

@@ -2,9 +2,10 @@
 
 import hashlib
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
 
 from mrci_bayes.resources import MODELS_FOLDER
 
@@ -19,6 +20,18 @@ def code_checksum() -> str:
     """Changes with any source file or model file."""
     files = [*sorted(Path(__file__).parent.rglob("*.py")), *sorted(MODELS_FOLDER.glob("*.toml"))]
     return sha256(files)
+
+
+def file_name(path: str | None) -> str:
+    """A report is passed around, and a whole path says more than its readers need to know."""
+    return PurePath(path).name if path else "a table in memory"
+
+
+def without_paths(note: str, inputs: Mapping[str, Any]) -> str:
+    """A note about a file starts with its path, as the user typed it."""
+    names = {file_name(each.get("path")) for each in inputs.values() if isinstance(each, dict)}
+    label, colon, rest = note.partition(": ")
+    return file_name(label) + colon + rest if file_name(label) in names else note
 
 
 def sha256(files: Iterable[Path]) -> str:

@@ -67,14 +67,14 @@ def test_order_coding_threads_and_seed_change_nothing(simulation, tables, likeli
 def test_a_model_without_a_component_gives_no_slope(simulated_files):
     estimates = mrci_bayes.fit(*simulated_files, model="no_1", likelihood="paper").estimates
     assert estimates.status.delta_21 == "not_identified"
-    assert estimates.loc["delta_21"].drop("status").isna().all()
+    assert estimates.loc["delta_21"].drop(["status", "label"]).isna().all()
     assert np.isfinite(estimates.estimate.delta_12)
 
 
 def test_saved_files_follow_the_interface(fitted, tmp_path):
     fitted.save(tmp_path / "out")
     table = pd.read_csv(tmp_path / "out" / "estimates.tsv", sep="\t")
-    assert " ".join(table.columns) == "parameter estimate se lower upper p status"
+    assert " ".join(table.columns) == "parameter estimate se lower upper p status label"
     assert tuple(table.parameter) == REPORTED
     np.testing.assert_allclose(table.estimate, fitted.estimates.estimate)
     assert (table.p.notna() == (table.status == "ok")).all()

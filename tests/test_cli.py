@@ -31,7 +31,7 @@ def test_help_imports_nothing_heavy():
 
 FAULTS = {
     "missing column": (lambda text: text.replace(b"\tA1\t", b"\tQ\t", 1), "allele"),
-    "no shared SNPs": (lambda text: text.replace(b"\nrs", b"\nrs0"), "SNPs"),
+    "no shared SNPs": (lambda text: text.replace(b"\trs", b"\trs0"), "SNPs"),
     "empty": (lambda text: b"", "empty"),
     "cut off": (lambda text: text[: text.index(b"\n", 500_000) + 20], "cut"),
 }

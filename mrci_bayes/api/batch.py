@@ -1,6 +1,7 @@
 """Fitting many pairs of traits, from a manifest."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,6 +41,7 @@ def batch(
     seed: int = Settings.seed,
     compare_paper: bool = False,
     exclude_regions: str | Sequence[str] = (),
+    any_ancestry: bool = False,
     jobs: int | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -54,8 +56,8 @@ def batch(
     ----------
     manifest
         A file or DataFrame with a row for each trait: ``name``, ``file``, and any of
-        ``prevalence n n_cases n_controls population min_info min_maf columns``.
-    ld, likelihood, model, bound, seed, compare_paper, exclude_regions
+        ``prevalence units sd n n_cases n_controls n_is population min_info min_maf columns``.
+    ld, likelihood, model, bound, seed, compare_paper, exclude_regions, any_ancestry
         As for `fit`.
     pairs
         Pairs of names, or a file or DataFrame with the columns ``trait_1`` and ``trait_2``.
@@ -81,6 +83,8 @@ def batch(
     regions = parse_regions(exclude_regions)
     venue = Venue(jobs, threads, scheduler, client, slurm)
     traits = read_manifest(manifest)
+    if any_ancestry:
+        traits = [replace(each, options=each.options | {"any_ancestry": True}) for each in traits]
     chosen = choose_pairs([trait.name for trait in traits], pairs, focus)
     folder = Path(out).expanduser().absolute()
     BatchResult.check_folder(folder)

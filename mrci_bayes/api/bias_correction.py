@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from mrci_bayes.api.folders import save
@@ -90,14 +91,20 @@ def correct_bias(
     with thread_limit(threads), interruptible():
         index = ReferenceIndex(load_reference(ld))
         traits = [read_trait(gwas, index, **options[i]) for i, gwas in enumerate((gwas_1, gwas_2))]
+        insisted = reading.get("any_ancestry", False)
         if participation is not None:
             cases, controls = participation_counts or (None, None)
-            given = {"n_cases": cases, "n_controls": controls, "columns": participation_columns}
+            given: dict[str, Any] = {
+                "n_cases": cases,
+                "n_controls": controls,
+                "columns": participation_columns,
+            }
             with _advice_for("participation", size="--participation-counts CASES CONTROLS"):
-                traits.append(_read_participation(participation, index, plan, given))
+                traits.append(_read_participation(participation, index, plan, given, insisted))
         if mills is not None:
             with _advice_for("mills", size="--mills-n"):
-                traits.append(read_trait(mills, index, n=mills_n, columns=mills_columns))
+                given = {"n": mills_n, "columns": mills_columns, "any_ancestry": insisted}
+                traits.append(read_trait(mills, index, **given))
         result = correct(match(traits, index.reference, exclude=regions), plan, settings)
     if out is not None:
         save(result, out)
@@ -105,10 +112,10 @@ def correct_bias(
 
 
 def _read_participation(
-    gwas: Gwas, index: ReferenceIndex, plan: Plan, options: Mapping[str, Any]
+    gwas: Gwas, index: ReferenceIndex, plan: Plan, options: Mapping[str, Any], any_ancestry: bool
 ) -> AlignedTrait:
     located = read_located(gwas, index, **options)
-    if not (located.n_is_effective or "se" in located.table):
+    if not (located.n_is_effective or "se" in located.table or located.implied_sd):
         if "liability" in plan.allowed:
             # At a rate of 5%, the total is five times the effective size.
             raise InputError(
@@ -116,9 +123,8 @@ def _read_participation(
                 "liability correction has to know. Give --n-cases and --n-controls, or, if it is "
                 "the effective size, --column n_effective=NAME."
             )
-        if not located.case_control_evidence:
-            return align_trait(located, index.reference)
-    return align_trait(located, index.reference, plan.rate or _ANY_RATE)
+        located = replace(located, n_is_effective=True)
+    return align_trait(located, index.reference, plan.rate or _ANY_RATE, any_ancestry=any_ancestry)
 
 
 @contextmanager
@@ -128,5 +134,6 @@ def _advice_for(role: str, size: str) -> Iterator[None]:
         yield
     except InputError as error:
         sizes = r"(--n, or with )?--n-cases and --n-controls|--n\b(?!-)"
-        advice = re.sub(sizes, size, str(error)).replace("--column ", f"--{role}-column ")
+        advice = str(error).replace("--n-is effective", "--column n_effective=NAME")
+        advice = re.sub(sizes, size, advice).replace("--column ", f"--{role}-column ")
         raise InputError(advice) from error

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mrci_bayes.api.folders import save
 from mrci_bayes.calibration import Calibration
 from mrci_bayes.errors import interruptible
+from mrci_bayes.inference.answers import estimate_on_checked_scale, with_answers
 from mrci_bayes.inference.diagnostics import diagnose
 from mrci_bayes.inference.estimate import estimate_with_fits
 from mrci_bayes.inference.result import FitResult
@@ -44,7 +45,7 @@ def fit(
     Parameters
     ----------
     gwas_1, gwas_2, ld, **reading
-        As for `read_pair`: `prevalence`, `n`, `columns`, `min_maf` and the rest.
+        As for `read_pair`: `prevalence`, `units`, `sd`, `n`, `columns` and the rest.
     out
         A folder to save the result in.
     names
@@ -118,14 +119,15 @@ def sample(
     def analysis(pair: Pair, settings: Settings) -> PosteriorResult:
         from mrci_bayes.posterior.sample import sample_posterior  # imports PyMC
 
-        point, fits = estimate_with_fits(pair, settings)
-        return sample_posterior(diagnose(point, fits), fits, sampling, chosen)
+        point, fits, pair = estimate_on_checked_scale(pair, settings)
+        return with_answers(sample_posterior(diagnose(point, fits), fits, sampling, chosen), pair)
 
     return _analyse(analysis, gwas_1, gwas_2, ld, out, settings, threads, reading)
 
 
 def fit_pair(pair: Pair, settings: Settings) -> FitResult:
-    return diagnose(*estimate_with_fits(pair, settings))
+    result, fits, pair = estimate_on_checked_scale(pair, settings)
+    return with_answers(diagnose(result, fits), pair)
 
 
 def calibrate(

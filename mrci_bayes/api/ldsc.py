@@ -10,22 +10,26 @@ import numpy as np
 import polars as pl
 
 from mrci_bayes.api.folders import save
+from mrci_bayes.coverage import coverage_notes
 from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise import AlignedTrait, match, standardised_effects
 from mrci_bayes.harmonise.locate import ReferenceIndex
-from mrci_bayes.harmonise.match import coverage_notes
 from mrci_bayes.harmonise.regions import Region, parse_regions
 from mrci_bayes.inputs import Gwas, Location, PerTrait, names_of, options_by_trait, read_trait
 from mrci_bayes.ld.load import load_reference
 from mrci_bayes.ld.reference import LDReference
-from mrci_bayes.ld_regression.estimates import definiteness_notes
+from mrci_bayes.ld_regression.estimates import TraitFacts, definiteness_notes
+from mrci_bayes.ld_regression.giant_locus import giant_locus
 from mrci_bayes.ld_regression.regression import chi2_limit, covered_chromosomes, regress_pairwise
 from mrci_bayes.ld_regression.result import LdscResult
+from mrci_bayes.ld_regression.signal import check_signal
 from mrci_bayes.pair import Traits
 from mrci_bayes.sumstats.layouts import COLUMN_OPTION
 from mrci_bayes.sumstats.table import drop_rows
 
 type Columns = Mapping[str, str]
+
+PLAINLY_HERITABLE = 4.0  # SEs above zero, past which the LD scores need no check
 
 
 def ldsc(
@@ -137,25 +141,46 @@ def _regress(
     }
     usable = [_only(trait, kept) for trait, kept in zip(traits, alone, strict=True)]
 
+    opposed: list[dict[str, str]] = [{} for _ in traits]
+
     def shared(i: int, j: int) -> Traits:
         pair = match([usable[i], usable[j]], reference)
         n_snps[i, j] = n_snps[j, i] = len(pair)
         lost = sum(map(Counter, pair.dropped.values()), Counter[str]())
         dropped[f"pair_{i + 1}_{j + 1}"] = dict(lost)
+        if (doubt := pair.scales[1].doubt) and not traits[j].scale.doubt:
+            opposed[j][str(i)] = doubt
         return pair
 
     covariance = regress_pairwise(alone, shared, names)
     chromosomes = covered_chromosomes(alone)
+    n_common = sum(reference.n_common[chromosome] for chromosome in chromosomes)
+    mean_chi2 = [float(np.mean(trait.effects**2 / trait.variances)) for trait in alone]
+    notes = [note for trait in traits for note in trait.notes]
+    facts, factors = [], []
+    for i, (name, trait) in enumerate(zip(names, alone, strict=True)):
+        share, se = trait.n_common / n_common, covariance.errors[i, i]
+        if covariance.S[i, i] < PLAINLY_HERITABLE * se:
+            check_signal(trait, [name], needs_heritability=False)
+        scale, factor, note = trait.scales[0].after_genomic_control(
+            covariance.intercepts[i, i], covariance.intercept_errors[i, i], mean_chi2[i]
+        )
+        notes += [f"{name}: {note}"] if note else []
+        factors.append(factor)
+        giant = giant_locus(trait, name, covariance.S[i, i] * share, se * share)
+        facts.append(
+            TraitFacts(trait.chromosomes, share, scale.sd_doubt, scale.doubt, opposed[i], giant)
+        )
     return LdscResult(
-        covariance=covariance,
-        mean_chi2=[float(np.mean(trait.effects**2 / trait.variances)) for trait in alone],
+        covariance=covariance.rescaled(factors),
+        mean_chi2=mean_chi2,
         n_snps=n_snps.tolist(),
-        n_common=sum(reference.n_common[chromosome] for chromosome in chromosomes),
+        n_common=n_common,
         chromosomes=chromosomes,
         dropped=dropped,
         notes=(
             *definiteness_notes(covariance),
-            *(note for trait in traits for note in trait.notes),
+            *notes,
             *coverage_notes(chromosomes),
             *_extrapolation_notes(alone, names, len(chromosomes)),
         ),
@@ -165,6 +190,7 @@ def _regress(
             "ld": reference.provenance,
             "excluded_regions": list(map(str, regions)),
         },
+        facts=facts,
     )
 
 
@@ -176,8 +202,8 @@ def _only(trait: AlignedTrait, kept: Traits) -> AlignedTrait:
 
 def _extrapolation_notes(alone: Sequence[Traits], names: Sequence[str], covered: int) -> list[str]:
     return [
-        f"{name} covers only {own} of the {covered} chromosomes, so its h2 and covariances assume "
-        "that the others are like those."
+        f"{name} covers only {own} of the {covered} chromosomes, so its h2 is theirs alone. Its "
+        "covariances, and its entries in S, assume that the other chromosomes are like those."
         for name, trait in zip(names, alone, strict=True)
         if (own := len(trait.chromosomes)) < covered
     ]

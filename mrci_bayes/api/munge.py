@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
+from os.path import lexists
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from mrci_bayes.ld.load import load_reference
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.output import check_writable
 from mrci_bayes.sumstats.read import check_share
+from mrci_bayes.sumstats.sidecar import is_sidecar, sidecar_of
 
 
 def munge(
@@ -23,6 +25,7 @@ def munge(
     *,
     min_maf: float | None = None,
     exclude_regions: str | Sequence[str] = (),
+    any_ancestry: bool = False,
     **reading: Any,
 ) -> Munged:
     """Clean one GWAS into LDSC's columns, ``SNP A1 A2 Z N``, under the reference's SNP names.
@@ -31,23 +34,24 @@ def munge(
 
     Parameters
     ----------
-    gwas, ld
+    gwas, ld, any_ancestry
         As for `read_pair`.
     out
-        A file to write, such as ``bmi.sumstats.gz``.
+        A file to write, such as ``bmi.sumstats.gz``. What its columns cannot hold, such as that
+        the trait is binary, goes into ``bmi.sumstats.gz.json``, which every command reads with it.
     min_maf
         Drop SNPs with a lower minor allele frequency: the GWAS's, or else the reference's.
     exclude_regions
         Such as ``"19:44400000-46500000"``, by the reference's positions.
     **reading
-        As for `read_sumstats`: `n`, `n_cases`, `n_controls`, `columns`, `population`, `min_info`.
+        As for `read_sumstats`: `n`, `n_cases`, `n_controls`, `n_is`, `columns` and the rest.
     """
     check_share("--min-maf", min_maf, MAX_MAF)
     regions = parse_regions(exclude_regions)
     path = None if out is None else _output_file(out, gwas)
     reference = load_reference(ld)
     table = read_located(gwas, ReferenceIndex(reference), **reading)
-    munged = to_ldsc(table, reference, min_maf, regions)
+    munged = to_ldsc(table, reference, min_maf, regions, any_ancestry)
     if path:
         munged.save(path)
     return munged
@@ -63,5 +67,9 @@ def _output_file(out: Location, gwas: Gwas) -> Path:
     if isinstance(gwas, str | PathLike) and path.resolve() == Path(gwas).expanduser().resolve():
         raise InputError(
             f"{path}: is the GWAS itself, which would be lost. Give --out another file."
+        )
+    if lexists(sidecar := sidecar_of(path)) and not (sidecar.is_file() and is_sidecar(sidecar)):
+        raise InputError(
+            f"{sidecar}: was not written by munge, and would be lost. Give --out another name."
         )
     return path

@@ -1,6 +1,7 @@
 """From a model and genetic covariances to a fitted path model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from os.path import isfile
 from typing import Any
@@ -45,8 +46,10 @@ def sem(
         The traits of `S`. By default, its columns' names.
     """
     PathFit.check_folder(out)
+    source = None
     if covariance is not None and S is None and V is None and names is None:
-        estimated = _estimated(covariance)
+        source = _estimated(covariance)
+        estimated = source.covariance if isinstance(source, LdscResult) else source
         data = estimated.names, estimated.S, estimated.V
     elif covariance is None and S is not None and V is not None:
         data = _own_matrices(names, S, V)
@@ -56,6 +59,10 @@ def sem(
             "(--s-matrix and --v-matrix, with --names if S has no header)."
         )
     result = fit_paths(_model_text(model), *data)
+    if isinstance(source, LdscResult):
+        if doubt := source.doubt_on(result.names):
+            raise InputError(f"The genetic covariances cannot be used. {doubt}")
+        result = replace(result, data_notes=source.notes_on(result.names))
     if out is not None:
         save(result, out)
     return result
@@ -71,12 +78,12 @@ def _model_text(model: str | PathLike[str]) -> str:
     return model
 
 
-def _estimated(source: LdscResult | GeneticCovariance | Location) -> GeneticCovariance:
+def _estimated(source: LdscResult | GeneticCovariance | Location) -> LdscResult | GeneticCovariance:
     if isinstance(source, GeneticCovariance):
         return source
     result = load(source) if isinstance(source, str | PathLike) else source
     if isinstance(result, LdscResult):
-        return result.covariance
+        return result
     if isinstance(result, Result):
         raise InputError(f"Results of 'mrci {result.kind}' were given, not of 'mrci ldsc'.")
     raise InputError(

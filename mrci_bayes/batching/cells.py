@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from mrci_bayes.sumstats.layouts import COMMON_NAMES
+from mrci_bayes.sumstats.sample_size import SIZE_KINDS
 
 _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[,.\s'’_])\d{3}((?P=mark)\d{3})*(?P<rest>[.,]\d+)?")
@@ -36,6 +37,18 @@ def people(text: str) -> float:
     if not _NUMBER.fullmatch(text) or (value := float(text.replace(",", "."))) < 1:
         raise ValueError("Give a number of people, such as 50000")
     return value
+
+
+def sd(text: str) -> float:
+    if not _NUMBER.fullmatch(text) or re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise ValueError("Give a number such as 4.8, without a unit or a thousands separator")
+    return float(text.replace(",", "."))
+
+
+def kind_of_size(text: str) -> str:
+    if text.lower() not in SIZE_KINDS:
+        raise ValueError(f"Give {' or '.join(SIZE_KINDS)}")
+    return text.lower()
 
 
 def roles(text: str) -> dict[str, str]:

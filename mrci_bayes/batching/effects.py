@@ -6,10 +6,13 @@ from typing import Any
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from mrci_bayes.batching.manifest import in_manifest_terms
 from mrci_bayes.batching.pairs import Names
+from mrci_bayes.provenance import without_paths
 
 FAILED, NOT_RUN = "failed", "not_run"
 STATUSES = ("ok", "ambiguous", "not_identified", FAILED, NOT_RUN)
+NOTE_SEPARATOR = " | "
 _NUMBERS = ("estimate", "se", "lower", "upper", "p")
 _COLUMNS = {
     **dict.fromkeys(("exposure", "outcome"), "str"),
@@ -18,6 +21,8 @@ _COLUMNS = {
     **dict.fromkeys(("rg", "rg_se"), "float64"),
     "n_snps": "Int64",
     "folder": "str",
+    **dict.fromkeys((f"file_{name}" for name in _NUMBERS), "float64"),
+    **dict.fromkeys(("file_status", "file_units", "notes"), "str"),
 }
 
 type Row = dict[str, Any]
@@ -28,19 +33,32 @@ def fitted_rows(record: Mapping[str, Any], folder: str) -> list[Row]:
     first, second = record["settings"]["names"]
     estimates = {row["parameter"]: row for row in record["estimates"]}
     rg = estimates["rg"] if estimates["rg"]["status"] == "ok" else {}
+    notes = [without_paths(note, record["inputs"]) for note in record["notes"]]
     return [
         {
             "exposure": exposure,
             "outcome": outcome,
             **{column: estimates[delta][column] for column in (*_NUMBERS, "status")},
-            "reason": record["reasons"][delta],
+            "reason": in_manifest_terms(record["reasons"][delta]),
             "rg": rg.get("estimate"),
             "rg_se": rg.get("se"),
             "n_snps": record["n_snps"],
             "folder": folder,
+            **_in_file_units(record, delta),
+            "notes": NOTE_SEPARATOR.join(map(in_manifest_terms, notes)) or None,
         }
         for exposure, outcome, delta in ((first, second, "delta_21"), (second, first, "delta_12"))
     ]
+
+
+def _in_file_units(record: Mapping[str, Any], delta: str) -> Row:
+    for row in record["answers"]:
+        if (row["parameter"], row["scale"]) == (delta, "file"):
+            units = f"{row['outcome_unit']} per {row['exposure_unit']}"
+            return {f"file_{name}": row[name] for name in (*_NUMBERS, "status")} | {
+                "file_units": units
+            }
+    return {}
 
 
 def unfitted_rows(names: Names, status: str, reason: str) -> list[Row]:
@@ -53,7 +71,8 @@ def unfitted_rows(names: Names, status: str, reason: str) -> list[Row]:
 def effects_table(rows: Sequence[Row], traits: Sequence[str]) -> pd.DataFrame:
     place = {name: index for index, name in enumerate(traits)}
     table = typed(sorted(rows, key=lambda row: (place[row["exposure"]], place[row["outcome"]])))
-    return table.assign(q=q_values(table["p"]))
+    # The test is the same on both scales, and stands where only that of SDs is withheld.
+    return table.assign(q=q_values(table["p"].fillna(table["file_p"])))
 
 
 def typed(rows: Sequence[Row]) -> pd.DataFrame:

@@ -21,9 +21,12 @@ logger = logging.getLogger(__name__)
 
 OPTIONS: dict[str, Callable[[str], Any]] = {
     "prevalence": cells.prevalence,
+    "units": str,
+    "sd": cells.sd,
     "n": cells.people,
     "n_cases": cells.people,
     "n_controls": cells.people,
+    "n_is": cells.kind_of_size,
     "population": str,
     "min_info": cells.share,
     "min_maf": cells.share,
@@ -33,7 +36,7 @@ _REQUIRED = ("name", "file")
 _HEADINGS = {
     **{column: column for column in (*_REQUIRED, *OPTIONS)},
     **{"trait": "name", "path": "file", "column": "columns", "sample_size": "n"},
-    **{"cases": "n_cases", "controls": "n_controls"},
+    **{"cases": "n_cases", "controls": "n_controls", "unit": "units"},
 }
 # Headings that are too far from a column's name to pass for a slip, and yet must mean it.
 _HINTS = {
@@ -78,7 +81,7 @@ def in_manifest_terms(message: str) -> str:
     message = message.replace("--prevalence P1 P2", "--prevalence")
     message = re.sub(r"--column (\w+=\w+)", r"\1 under the manifest's 'columns'", message)
     return re.sub(
-        r"(?<!\S)--(prevalence|n-cases|n-controls|n|population|min-info|min-maf)\b",
+        r"(?<!\S)--(prevalence|units|sd|n-cases|n-controls|n-is|n|population|min-info|min-maf)\b",
         lambda option: f"the manifest's '{option[1].replace('-', '_')}'",
         message,
     )

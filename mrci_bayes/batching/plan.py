@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from mrci_bayes.batching.fingerprints import fingerprint, reference_fingerprint
@@ -10,8 +10,9 @@ from mrci_bayes.batching.manifest import Trait
 from mrci_bayes.batching.pairs import Names
 from mrci_bayes.harmonise.regions import Region
 from mrci_bayes.ld.reference import LDReference
-from mrci_bayes.provenance import sha256
+from mrci_bayes.provenance import code_checksum, sha256
 from mrci_bayes.settings import Settings
+from mrci_bayes.sumstats.sidecar import sidecar_of
 
 
 @dataclass(frozen=True)
@@ -57,16 +58,17 @@ def make_plan(
 ) -> Plan:
     paired = {name for pair in pairs for name in pair}
     used = {trait.name: trait for trait in traits if trait.name in paired}
-    shared = (reference_fingerprint(reference), version("mrci-bayes"))
+    shared = (reference_fingerprint(reference), code_checksum())
     checksums, keys, unreadable = {}, {}, {}
     for name, trait in used.items():
         try:
             checksums[name] = sha256([trait.file])
+            recorded = sha256(filter(Path.is_file, [sidecar_of(trait.file)]))
         except OSError as error:
             unreadable[name] = (
                 f"{trait.file}: cannot be read ({error.strerror or error}). "
                 "Check its path, which is relative to the manifest."
             )
         else:
-            keys[name] = fingerprint(name, checksums[name], trait.options, shared)
+            keys[name] = fingerprint(name, checksums[name], recorded, trait.options, shared)
     return Plan(used, pairs, reference, settings, regions, checksums, keys, unreadable)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from mrci_bayes.batching.effects import FAILED, NOT_RUN, STATUSES, typed
+from mrci_bayes.batching.effects import FAILED, NOT_RUN, NOTE_SEPARATOR, STATUSES, typed
 from mrci_bayes.results import Result, p_text, wrapped
 from mrci_bayes.tables import to_records
 
@@ -23,7 +23,9 @@ class BatchResult(Result):
     ----------
     effects
         A row for each direction: ``exposure outcome estimate se lower upper p q status reason rg
-        rg_se n_snps folder``. ``status`` is the fit's verdict, ``failed`` or ``not_run``.
+        rg_se n_snps folder``, then the effect in the files' own units under names that start with
+        ``file_``, and the pair's ``notes``. ``status`` is the fit's verdict, ``failed`` or
+        ``not_run``.
     traits
         The names of those that are in a pair, in the manifest's order.
     settings
@@ -47,7 +49,7 @@ class BatchResult(Result):
     @property
     def discoveries(self) -> pd.DataFrame:
         """The directions with q < 0.05, strongest first."""
-        return self.effects[self.effects.q < DISCOVERY_Q].sort_values("p", kind="stable")
+        return self.effects[self.effects.q < DISCOVERY_Q].sort_values(["q", "p"], kind="stable")
 
     @property
     def failures(self) -> dict[str, list[tuple[str, str]]]:
@@ -57,6 +59,12 @@ class BatchResult(Result):
             if self.traits.index(row.exposure) < self.traits.index(row.outcome):
                 by_cause.setdefault(row.reason, []).append((row.exposure, row.outcome))
         return by_cause
+
+    @property
+    def notes(self) -> list[str]:
+        """Every note of every pair, once."""
+        cells = self.effects.get("notes", pd.Series()).dropna().unique()
+        return list(dict.fromkeys(note for cell in cells for note in cell.split(NOTE_SEPARATOR)))
 
     @property
     def tally(self) -> str:
@@ -81,8 +89,8 @@ class BatchResult(Result):
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
-        effects, traits = typed(record[TABLE]), tuple(record["traits"])
-        return cls(effects, traits, record["settings"], record["inputs"])
+        effects = typed(record[TABLE])[list(record[TABLE][0])]  # Earlier tables had fewer columns.
+        return cls(effects, tuple(record["traits"]), record["settings"], record["inputs"])
 
     def _summary_lines(self) -> Iterator[str]:
         yield self.tally
@@ -91,12 +99,21 @@ class BatchResult(Result):
         elif self.effects.q.notna().any():
             yield f"No direction has q < {DISCOVERY_Q}."
         for row in found.head(_MOST_LISTED).itertuples():
-            yield (
-                f"  {row.estimate:6.3f} ({row.lower:6.3f} to {row.upper:6.3f})  "
-                f"q {p_text(row.q):<8}  {row.exposure} -> {row.outcome}"
-            )
+            in_sds = f"{row.estimate:6.3f} ({row.lower:6.3f} to {row.upper:6.3f})"
+            in_sds = in_sds if row.status == "ok" else "withheld".center(25)
+            yield f"  {in_sds}  q {p_text(row.q):<8}  {row.exposure} -> {row.outcome}"
+            if getattr(row, "file_status", None) == "ok":
+                yield (
+                    f"      {row.file_estimate:.3g} ({row.file_lower:.3g} to {row.file_upper:.3g}) "
+                    f"{row.file_units}"
+                )
         if len(found) > _MOST_LISTED:
             yield f"  and {len(found) - _MOST_LISTED:,} more, in {TABLE}.tsv"
+        if notes := self.notes:
+            yield ""
+            yield from map(wrapped, notes[:_MOST_LISTED])
+        if len(notes) > _MOST_LISTED:
+            yield f"There are {len(notes) - _MOST_LISTED:,} more notes, in {TABLE}.tsv."
         for cause, pairs in self.failures.items():
             which = " and ".join(pairs[0]) if len(pairs) == 1 else f"{len(pairs)} pairs"
             yield "\n" + wrapped(f"Failed, {which}: {cause}")

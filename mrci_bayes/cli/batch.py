@@ -18,8 +18,8 @@ def add_batch(commands: Any) -> None:
     command.add_argument(
         "manifest",
         metavar="MANIFEST",
-        help="a CSV, TSV or Excel table with the columns name and file, and any of prevalence, n, "
-        "n_cases, n_controls, population, min_info, min_maf and columns",
+        help="a CSV, TSV or Excel table with the columns name and file, and any of prevalence, "
+        "units, sd, n, n_cases, n_controls, n_is, population, min_info, min_maf and columns",
     )
     add_reference(command)
     add_out(command)

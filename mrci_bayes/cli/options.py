@@ -33,6 +33,10 @@ def _text_or_na(text: str) -> str | None:
     return None if text.upper() == "NA" else text
 
 
+def _kind_of_size(text: str) -> str | None:
+    return None if text.upper() == "NA" else text.lower()
+
+
 def location(text: str) -> str:
     if not text:  # as from a shell variable that is not set
         raise argparse.ArgumentTypeError("expected a path, not nothing")
@@ -50,7 +54,14 @@ _FILE_OPTIONS = (
     ("--n", "N", number_or_na, "sample size, in place of the file's"),
     ("--n-cases", "N", number_or_na, "number of cases"),
     ("--n-controls", "N", number_or_na, "number of controls"),
+    ("--n-is", "KIND", _kind_of_size, "what a binary trait's N is: total or effective"),
     ("--population", "POP", _text_or_na, "whose columns to read in a Pan-UKB file, such as EUR"),
+)
+# What is said of the trait, and not of its file.
+_TRAIT_OPTIONS = (
+    ("--prevalence", "P", number_or_na, "population prevalence of a binary trait"),
+    ("--units", "UNIT", _text_or_na, "the unit of the file's effects, such as kg/m2"),
+    ("--sd", "SD", number_or_na, "a quantitative trait's SD, in that unit"),
 )
 _THRESHOLDS = (
     ("--min-info", "drop SNPs of lower imputation quality"),
@@ -79,11 +90,12 @@ def add_out(command: argparse.ArgumentParser, metavar: str = "DIR") -> None:
 def add_bfile(command: argparse.ArgumentParser, *, required: bool, default: str = "") -> None:
     command.add_argument(
         "--bfile",
+        "--pfile",
         dest="bfiles",
         action="append",
         metavar="PREFIX",
         required=required,
-        help=f"PLINK .bed, .bim and .fam files; repeat it for more chromosomes{default}",
+        help=f"PLINK 1 or PLINK 2 files; repeat it for more chromosomes{default}",
     )
 
 
@@ -92,8 +104,13 @@ def add_reference(command: argparse.ArgumentParser) -> None:
         "--ld",
         metavar="REF",
         required=True,
-        help="'eur' for European LD scores, downloaded once; a folder of LDSC scores; one from "
-        "'mrci ld build'; or MRCI's RData table",
+        help="'eur' or 'eas' for European or East Asian LD scores, downloaded once; LDSC scores as "
+        "a folder, file or prefix; a folder from 'mrci ld build'; or MRCI's RData table",
+    )
+    command.add_argument(
+        "--any-ancestry",
+        action="store_true",
+        help="go on even if allele frequencies are of another ancestry than the reference's",
     )
     command.add_argument(
         "--exclude-region",
@@ -123,8 +140,7 @@ def add_per_trait(command: argparse.ArgumentParser, count: int | None) -> None:
     traits = command.add_argument_group("one value per trait (NA where it does not apply)")
     nargs = count or "+"
     traits.add_argument("--names", nargs=nargs, metavar="NAME", help="default: the files' names")
-    prevalence = ("--prevalence", "P", number_or_na, "population prevalence of a binary trait")
-    for option, letter, kind, purpose in (prevalence, *_FILE_OPTIONS):
+    for option, letter, kind, purpose in (*_TRAIT_OPTIONS, *_FILE_OPTIONS):
         traits.add_argument(option, nargs=nargs, type=kind, metavar=letter, help=purpose)
     for option, purpose in _THRESHOLDS:
         purpose += "; one value for all traits, or one for each"

@@ -1,21 +1,22 @@
 """One GWAS on a reference's SNPs and alleles, with every dropped row counted."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from mrci_bayes.arrays import Ints, Mask
 from mrci_bayes.errors import InputError
-from mrci_bayes.harmonise.alleles import N_KINDS, allele_codes
-from mrci_bayes.harmonise.frequencies import check_ancestry, check_effect_allele, minor
-from mrci_bayes.harmonise.scale import check_prevalence, effective_size, standardised_effects
+from mrci_bayes.harmonise import frequencies
+from mrci_bayes.harmonise.alleles import N_KINDS, allele_codes, check_alleles_agree
+from mrci_bayes.harmonise.frequencies import Ancestry, frequency_column, minor, tabulated_column
+from mrci_bayes.harmonise.scale import check_trait, scale_of, standardised_effects
+from mrci_bayes.harmonise.sizes import with_uneven_sizes, without_odd_sizes
 from mrci_bayes.ld.reference import LDReference
+from mrci_bayes.scales import Scale
 from mrci_bayes.sumstats.layouts import COLUMN_OPTION
 from mrci_bayes.sumstats.table import SumStats, drop_rows
-
-LOW_N_SHARE, HIGH_N_SHARE = 0.67, 1.25
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class AlignedTrait:
     """One GWAS, ready to be matched with any others that were aligned with the same reference.
 
     `table` is sorted by ``variant``, and also has ``row``, ``kind``, ``other_strand``, and the
-    standardised ``effect`` with its ``variance``. The rest is as in `SumStats`.
+    standardised ``effect`` with its ``variance``. It may have ``per_allele``, the file's effect
+    over the standardised one, and the counted allele's ``frequency``. The rest is as in `SumStats`.
     """
 
     table: pl.DataFrame
@@ -31,6 +33,16 @@ class AlignedTrait:
     dropped: dict[str, int]
     notes: tuple[str, ...]
     provenance: dict[str, Any]
+    scale: Scale
+
+
+class Alignment(NamedTuple):
+    """`doubt` says why the GWAS does not suit the reference, where that is not refused."""
+
+    table: pl.DataFrame
+    ancestry: Ancestry
+    doubt: str | None
+    effect_allele_is_sure: bool
 
 
 def align_trait(
@@ -38,18 +50,38 @@ def align_trait(
     reference: LDReference,
     prevalence: float | None = None,
     min_maf: float | None = None,
+    *,
+    units: str | None = None,
+    sd: float | None = None,
+    any_ancestry: bool = False,
 ) -> AlignedTrait:
     """A located GWAS's standardised effects; with a prevalence, on the liability scale."""
-    check_prevalence(gwas, prevalence)
+    check_trait(gwas, prevalence, units, sd)
     dropped, notes = dict(gwas.dropped), list(gwas.notes)
-    binary = prevalence is not None
-    table = align(gwas, reference, dropped, notes, min_maf=min_maf, find_effective_size=binary)
+    aligned = align(gwas, reference, dropped, notes, min_maf=min_maf, any_ancestry=any_ancestry)
+    table, scale = scale_of(gwas, aligned.table, prevalence, units, sd, notes)
+    table, followed_up = without_odd_sizes(table, reference, gwas.label, dropped, notes)
     effect, variance = standardised_effects(
         table["z"].to_numpy(), table["n"].to_numpy(), prevalence
     )
-    described = {"prevalence": prevalence, "min_maf": min_maf, "median_n": table["n"].median()}
-    table = table.drop("z", "n").with_columns(effect=effect, variance=variance).sort("variant")
-    return AlignedTrait(table, gwas.label, dropped, tuple(notes), gwas.provenance | described)
+    described = {
+        "prevalence": prevalence,
+        "min_maf": min_maf,
+        "median_n": table["n"].median(),
+        "effect_allele_is_sure": aligned.effect_allele_is_sure,
+    }
+    optional = {}
+    if "se" in table:
+        optional["per_allele"] = pl.col("se") / pl.col("variance").sqrt()
+    if gwas.frequency_is_signed and not frequencies.knows_frequencies(reference):
+        f = pl.col("frequency")
+        optional["frequency"] = pl.when(pl.col("sign") > 0).then(f).otherwise(1 - f)
+    table = table.with_columns(effect=effect, variance=variance).select(
+        "variant", "row", "kind", "other_strand", "effect", "variance", **optional
+    )
+    scale = replace(scale, followed_up=followed_up, doubt=aligned.doubt)
+    provenance = gwas.provenance | described
+    return AlignedTrait(table, gwas.label, dropped, tuple(notes), provenance, scale)
 
 
 def align(
@@ -59,11 +91,11 @@ def align(
     notes: list[str],
     *,
     min_maf: float | None,
-    find_effective_size: bool,
-) -> pl.DataFrame:
+    any_ancestry: bool,
+) -> Alignment:
     """A located GWAS's usable rows, one for each ``variant``: a reference row and kind of alleles.
 
-    ``z`` is for the counted allele (see `alleles`).
+    They are sorted by that, and ``z`` is for the counted allele (see `alleles`).
     """
     table = gwas.table.with_columns(
         allele_codes(gwas.table["effect_allele"], gwas.table["other_allele"])
@@ -71,54 +103,39 @@ def align(
     table = table.with_columns(
         z=pl.col("z") * pl.col("sign"), variant=pl.col("row") * N_KINDS + pl.col("kind")
     )
-    table = _compared_with_reference(gwas, table, reference, dropped, notes).drop("sign")
-    table = _without_duplicates(table, dropped)
+    if "a1" in reference.snps:
+        table = _on_reference_alleles(table, reference, gwas.label, dropped)
+    ancestry = frequencies.find_ancestry(gwas, table, reference)
+    doubt = frequencies.ancestry_doubt(gwas.label, ancestry, reference, any_ancestry, notes)
+    is_sure = frequencies.check_effect_allele(gwas, table, reference, ancestry, notes)
+    table = _without_duplicates(table.drop("same_allele", strict=False), dropped).sort("variant")
+    if name := frequency_column(reference) or tabulated_column(reference):
+        table = table.with_columns(reference_frequency=reference.snps[name].gather(table["row"]))
     if min_maf is not None:
-        table = drop_rows(table, {"low_maf": _maf(gwas, table) < min_maf}, dropped)
-    usual_n = pl.col("n").quantile(0.9, interpolation="linear")
-    table = drop_rows(table, {"low_n": pl.col("n") < LOW_N_SHARE * usual_n}, dropped)
-
-    if find_effective_size:
-        frequency = table.get_column("reference_frequency", default=None)
-        table = table.with_columns(n=effective_size(gwas, table, frequency, notes))
-        table = drop_rows(table, {"missing_frequency": pl.col("n").is_null()}, dropped)
-    # The intercepts must suit every SNP, so one with too small a variance would bias them all.
-    table = drop_rows(table, {"high_n": pl.col("n") > HIGH_N_SHARE * usual_n}, dropped)
-    return table.select("variant", "row", "kind", "other_strand", "z", "n")
-
-
-def frequency_column(reference: LDReference) -> str | None:
-    return next((name for name in ("a1_frequency", "maf") if name in reference.snps), None)
+        table = drop_rows(table, {"low_maf": _maf(gwas, table, reference) < min_maf}, dropped)
+    return Alignment(with_uneven_sizes(gwas, table, notes), ancestry, doubt, is_sure)
 
 
 def repeated(keys: Ints) -> Mask:
     return (np.bincount(keys) > 1)[keys]
 
 
-def _compared_with_reference(
-    gwas: SumStats,
-    table: pl.DataFrame,
-    reference: LDReference,
-    dropped: dict[str, int],
-    notes: list[str],
+def _on_reference_alleles(
+    table: pl.DataFrame, reference: LDReference, label: str, dropped: dict[str, int]
 ) -> pl.DataFrame:
-    snps = reference.snps
-    if name := frequency_column(reference):
-        table = table.with_columns(reference_frequency=snps[name].gather(table["row"]))
-    if "a1" in snps:
-        codes = allele_codes(snps["a1"], snps["a2"]).select(pl.all().gather(table["row"]))
-        table = table.with_columns(same_allele=table["sign"] == codes["sign"])
-        differs = table["kind"] != codes["kind"]
-        table = drop_rows(table, {"alleles_differ_from_reference": differs}, dropped)
-    if name and "frequency" in table:
-        if name == "a1_frequency" and "a1" in snps and gwas.frequency_is_signed:
-            check_effect_allele(gwas, table, notes)
-        check_ancestry(gwas, table, notes)
-    return table.drop("same_allele", strict=False)
+    """Rows whose alleles the reference does not know stay, with a null ``same_allele``."""
+    codes = allele_codes(*(reference.snps[name].gather(table["row"]) for name in ("a1", "a2")))
+    table = table.with_columns(same_allele=table["sign"] == codes["sign"])
+    differs = (table["kind"] != codes["kind"]).fill_null(False)
+    kept = drop_rows(table, {"alleles_differ_from_reference": differs}, dropped)
+    check_alleles_agree(table["row"].filter(differs), kept["row"], label, "the LD reference's")
+    return kept
 
 
-def _maf(gwas: SumStats, table: pl.DataFrame) -> pl.Expr:
-    known = [minor(name) for name in ("frequency", "reference_frequency") if name in table]
+def _maf(gwas: SumStats, table: pl.DataFrame, reference: LDReference) -> pl.Expr:
+    known = [minor("frequency")] if "frequency" in table else []
+    if frequency_column(reference):
+        known.append(minor("reference_frequency"))
     if not known:
         raise InputError(
             f"{gwas.label}: neither it nor the LD reference has allele frequencies for --min-maf. "
@@ -132,10 +149,12 @@ def _without_duplicates(table: pl.DataFrame, dropped: dict[str, int]) -> pl.Data
     if not is_copy.any():
         return table
     copies = table.filter(is_copy)
-    if "frequency" in table:
-        # Copies of a row may count different alleles, and 1 − f is not exact.
-        copies = copies.with_columns(frequency=minor("frequency").round(12))
-    copies = drop_rows(copies, {"duplicate": ~pl.struct(pl.all()).is_first_distinct()}, dropped)
+    # Copies of a row may count different alleles, and 1 − f is not exact.
+    values = [
+        pl.exclude("sign", "frequency"),
+        *[minor("frequency").round(12)] * ("frequency" in table),
+    ]
+    copies = drop_rows(copies, {"duplicate": ~pl.struct(values).is_first_distinct()}, dropped)
     conflicting = pl.col("variant").is_duplicated()
     copies = drop_rows(copies, {"conflicting_duplicate": conflicting}, dropped)
     return pl.concat([table.filter(~is_copy), copies])

@@ -6,12 +6,16 @@ last two are palindromic: their effects are counted on A or C, which is right on
 agree.
 """
 
+import numpy as np
 import polars as pl
 
+from mrci_bayes.errors import InputError
 from mrci_bayes.sumstats.table import BASE
 
 N_KINDS = 4
 FIRST_PALINDROMIC_KIND = 2
+# Alleles that belong to other rows still match on a third of SNPs, with a sign that is random.
+MAX_MISMATCHED_SHARE = 0.1
 
 # The counted allele and the other one: (kind, whether on the other strand).
 _SPELLINGS = {
@@ -44,6 +48,20 @@ def allele_codes(first: pl.Series, second: pl.Series) -> pl.DataFrame:
     """
     first, second = (allele.cast(BASE, strict=False).to_physical() for allele in (first, second))
     return _CODES.select(pl.all().gather(first * len(BASE.categories) + second))
+
+
+def check_alleles_agree(differing: pl.Series, agreeing: pl.Series, label: str, others: str) -> None:
+    """From the reference rows of each kind. A multi-allelic site is among both, and is no fault."""
+    if differing.is_empty():
+        return
+    n_mismatched = int(np.isin(differing.unique(), agreeing, invert=True, kind="table").sum())
+    n_snps = n_mismatched + len(agreeing)
+    if n_mismatched > max(MAX_MISMATCHED_SHARE * n_snps, 10):
+        raise InputError(
+            f"{label}: its alleles differ from {others} on {n_mismatched / n_snps:.0%} of SNPs, on "
+            "either strand, so those that match may do so by chance. Check that its columns of "
+            "alleles belong to its rows, and that its names or positions are right."
+        )
 
 
 def counted_first(kind: pl.Series, other_strand: pl.Series) -> pl.DataFrame:

@@ -1,60 +1,180 @@
-"""What a GWAS's allele frequencies say, beside the reference's, of its alleles and ancestry."""
+"""What a GWAS's alleles and frequencies say, beside the reference's, of its sign and ancestry.
+
+The tables here have ``row``, ``kind``, perhaps ``frequency`` and, if the reference has alleles,
+``same_allele``: whether the effect allele is the reference's ``a1``.
+"""
+
+from typing import NamedTuple
 
 import polars as pl
 
 from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise.alleles import FIRST_PALINDROMIC_KIND
+from mrci_bayes.ld.reference import ANCESTRIES, LDReference
 from mrci_bayes.sumstats.layouts import COLUMN_OPTION
 from mrci_bayes.sumstats.table import SumStats
 
-MIN_SNPS_TO_JUDGE = 100
+MIN_SNPS_TO_JUDGE = 20
 # Nearer to a half than this, the minor allele may differ between samples of one population.
 CLEARLY_MINOR = 0.4
 REVERSED_ABOVE, MIXED_ABOVE = 0.7, 0.3
-# Sampling 500 people alone gives a mean gap of about 0.01.
+# Between minor allele frequencies. Finns are 0.04 from Europeans as a whole, and the nearest other
+# ancestry is 0.08 from them.
 OTHER_ANCESTRY_ABOVE = 0.06
+# In other files, A1 is the genome's allele on a quarter to three quarters of SNPs.
+ALWAYS_GENOME_ALLELE = 0.95
+
+_UNAMBIGUOUS = pl.col("kind") < FIRST_PALINDROMIC_KIND
+_LOOK_IT_UP = f"Look it up in the study's documentation, and say which it is with {COLUMN_OPTION}"
+_INSIST = "To go on all the same, give --any-ancestry."
+
+
+class Ancestry(NamedTuple):
+    """A GWAS's nearest ancestry, if that is known, and any sign that it is not the reference's."""
+
+    name: str | None = None
+    mismatch: str | None = None
 
 
 def minor(frequency: str) -> pl.Expr:
     return pl.min_horizontal(frequency, 1 - pl.col(frequency))
 
 
-def check_effect_allele(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> None:
-    """Refuse frequencies that mirror the reference's, unless the user named the effect allele.
+def frequency_column(reference: LDReference) -> str | None:
+    """The reference's column of frequencies, of either allele, if it has one for every SNP."""
+    return next((name for name in ("a1_frequency", "maf") if name in reference.snps), None)
 
-    `table` has ``same_allele``: whether the effect allele is the one of ``reference_frequency``.
-    """
-    same_side = (pl.col("frequency") > 0.5) == (pl.col("reference_frequency") > 0.5)
-    telling = (pl.col("kind") < FIRST_PALINDROMIC_KIND) & (
-        minor("reference_frequency") < CLEARLY_MINOR
+
+def tabulated_column(reference: LDReference, ancestry: str | None = None) -> str | None:
+    """That of ``a1`` in one ancestry, by default the reference's. It has only some of the SNPs."""
+    name = f"a1_frequency_{ancestry or reference.provenance.get('ancestry')}"
+    return name if name in reference.snps else None
+
+
+def knows_frequencies(reference: LDReference) -> bool:
+    """Whether it can tell one allele's frequency from the other's."""
+    return (
+        "a1_frequency" in reference.snps or tabulated_column(reference, ANCESTRIES[0]) is not None
     )
-    share = _mean(table, (same_side != pl.col("same_allele")).filter(telling))
-    if share <= MIXED_ABOVE:
-        return
-    names = gwas.provenance["columns"]
-    finding = (
-        f"{gwas.label}: on {share:.0%} of SNPs, {names['frequency']} is the LD reference's "
-        f"frequency of the other allele, not of {names['effect_allele']}"
-    )
-    if share > REVERSED_ABOVE and not gwas.effect_allele_was_named:
-        raise InputError(
-            f"{finding}, so the effects may count the other allele too, which would reverse both "
-            "causal effects. Look it up in the study's documentation, and say which it is with "
-            f"{COLUMN_OPTION} effect_allele=NAME."
-        )
-    notes.append(f"{finding}. Check which allele the effects count.")
 
 
-def check_ancestry(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> None:
-    gap = _mean(table, (minor("frequency") - minor("reference_frequency")).abs())
-    if gap > OTHER_ANCESTRY_ABOVE:
+def find_ancestry(gwas: SumStats, table: pl.DataFrame, reference: LDReference) -> Ancestry:
+    own = reference.provenance.get("ancestry")
+    if "frequency" not in table:
+        differs = own and gwas.ancestry not in (None, own)
+        if differs or gwas.unlike_reference == reference.provenance.get("sha256", ""):
+            return Ancestry(
+                gwas.ancestry, "`mrci munge` found its frequencies unlike the LD reference's"
+            )
+        return Ancestry(gwas.ancestry)
+
+    def gap(known: pl.DataFrame, column: str) -> float | None:
+        known = known.with_columns(theirs=reference.snps[column].gather(known["row"]))
+        return _mean(known, (minor("frequency") - minor("theirs")).abs())
+
+    gaps = {}
+    if first := tabulated_column(reference, ANCESTRIES[0]):
+        tabulated = table.filter(reference.snps[first].is_not_null().gather(table["row"]))
+        found = {name: gap(tabulated, f"a1_frequency_{name}") for name in ANCESTRIES}
+        gaps = {name: value for name, value in found.items() if value is not None}
+    nearest = min(gaps, key=gaps.__getitem__, default=None)
+    distance = gaps.get(own) if own else None
+    if distance is None and (column := frequency_column(reference)):
+        distance = gap(table, column)
+    if distance is None or distance <= OTHER_ANCESTRY_ABOVE:
+        return Ancestry(own if distance is not None else nearest)
+    mismatch = f"its minor allele frequencies are {distance:.2f} from the LD reference's on average"
+    if nearest and nearest != own:
+        mismatch += f", and {gaps[nearest]:.2f} from those of {nearest}"
+    return Ancestry(nearest, mismatch)
+
+
+def ancestry_doubt(
+    label: str, ancestry: Ancestry, reference: LDReference, insisted: bool, notes: list[str]
+) -> str | None:
+    """Refuse another ancestry. With plain LD scores, return why the answers must be withheld."""
+    if ancestry.mismatch is None:
+        return None
+    finding = f"{ancestry.mismatch}, so it seems to be of another ancestry"
+    if insisted:
         notes.append(
-            f"{gwas.label}: its minor allele frequencies differ from the LD reference's by "
-            f"{gap:.2f} on average, so they seem to be of different ancestries. Make a reference "
-            "of the study's ancestry with `mrci ld build`."
+            f"{label}: {finding}. LD differs between ancestries, which biases the results."
         )
+        return None
+    mend = "Make a reference of its ancestry with `mrci ld build`."
+    if ancestry.name in ("EUR", "EAS") and ancestry.name != reference.provenance.get("ancestry"):
+        mend = f"Give --ld {ancestry.name.lower()}."
+    if knows_frequencies(reference):
+        raise InputError(f"{label}: {finding}. {mend} {_INSIST}")
+    return f"{finding}. {mend} {_INSIST}"
 
 
-def _mean(table: pl.DataFrame, values: pl.Expr) -> float:
+def check_effect_allele(
+    gwas: SumStats,
+    table: pl.DataFrame,
+    reference: LDReference,
+    ancestry: Ancestry,
+    notes: list[str],
+) -> bool:
+    """Refuse any sign that the effects count the other allele. Return whether that is settled."""
+    share = _reversed_share(gwas, table, reference, ancestry)
+    names = gwas.provenance["columns"]
+    # A column of minor allele frequencies is often named as if it were the effect allele's.
+    if share and share > (REVERSED_ABOVE if (table["frequency"] <= 0.5).all() else MIXED_ABOVE):
+        finding = (
+            f"{gwas.label}: on {share:.0%} of SNPs, {names['frequency']} is the LD reference's "
+            f"frequency of the other allele, not of {names['effect_allele']}"
+        )
+        if not gwas.effect_allele_was_named:
+            raise InputError(
+                f"{finding}, so the effects may count the other allele too, which would reverse "
+                f"both causal effects. {_LOOK_IT_UP} effect_allele=NAME."
+            )
+        notes.append(
+            f"{finding}. The effects were taken to count {names['effect_allele']}, as told."
+        )
+    confirmed = share is not None and share <= MIXED_ABOVE
+    if gwas.may_be_mungesumstats and not gwas.effect_allele_was_named:
+        always = _always_genome_allele(table, reference)
+        if always or (always is None and not confirmed):
+            sign = ", and A1 is always the genome's reference allele" if always else ""
+            raise InputError(
+                f"{gwas.label}: its columns start SNP CHR BP A1 A2{sign}, as in the files of "
+                "MungeSumstats, whose effects count A2. Most others count A1, and the wrong allele "
+                f"would reverse both causal effects. {_LOOK_IT_UP} effect_allele=A1 or "
+                "effect_allele=A2."
+            )
+    return confirmed or gwas.effect_allele_was_named
+
+
+def opposite_share(table: pl.DataFrame, first: str, second: str) -> float | None:
+    """The share of SNPs whose two frequencies are on opposite sides of a half."""
+    opposite = (pl.col(first) > 0.5) != (pl.col(second) > 0.5)
+    return _mean(table, opposite.filter(_UNAMBIGUOUS & (minor(second) < CLEARLY_MINOR)))
+
+
+def _reversed_share(
+    gwas: SumStats, table: pl.DataFrame, reference: LDReference, ancestry: Ancestry
+) -> float | None:
+    built = "a1_frequency" if "a1_frequency" in reference.snps else None
+    column = built or tabulated_column(reference, ancestry.name)
+    if not (column and gwas.frequency_is_signed and "same_allele" in table):
+        return None
+    table = table.with_columns(theirs=reference.snps[column].gather(table["row"]))
+    f = pl.col("theirs")
+    table = table.drop_nulls("theirs").with_columns(pl.when("same_allele").then(f).otherwise(1 - f))
+    return opposite_share(table, "frequency", "theirs")
+
+
+def _always_genome_allele(table: pl.DataFrame, reference: LDReference) -> bool | None:
+    """None if the reference cannot say. The builds agree on over 99% of SNPs."""
+    if (column := "a1_is_genome_allele_37") not in reference.snps:
+        return None
+    matches = table["same_allele"] == reference.snps[column].gather(table["row"])
+    share = _mean(table, pl.lit(matches).filter(_UNAMBIGUOUS))
+    return None if share is None else share >= ALWAYS_GENOME_ALLELE
+
+
+def _mean(table: pl.DataFrame, values: pl.Expr) -> float | None:
     known = table.select(values).to_series().drop_nulls()
-    return float(known.sum()) / len(known) if len(known) >= MIN_SNPS_TO_JUDGE else 0.0
+    return float(known.sum()) / len(known) if len(known) >= MIN_SNPS_TO_JUDGE else None

@@ -1,7 +1,8 @@
 """Finding a GWAS's SNPs in an LD reference, by name or else by position."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from mrci_bayes.arrays import Ints, Mask
 from mrci_bayes.errors import InputError
 from mrci_bayes.ld.checks import AUTOSOMES
 from mrci_bayes.ld.reference import LDReference
+from mrci_bayes.sumstats.cells import places_in
 from mrci_bayes.sumstats.layouts import COLUMN_OPTION
 from mrci_bayes.sumstats.table import SumStats, drop_rows
 
@@ -18,6 +20,7 @@ MIN_NAMED_TO_JUDGE = 50
 MIN_AGREEING_SHARE = 0.9
 # On another build, even 100M variants meet only 3% of a reference's positions by chance.
 MIN_FOUND_SHARE = 0.1
+DECISIVE_MATCHES = 1_000
 
 
 class _Lookup:
@@ -62,22 +65,55 @@ class ReferenceIndex:
 
     def __init__(self, reference: LDReference) -> None:
         self.reference, self.snps = reference, reference.snps
+        self.builds = [name for name in ("pos", "other_build_pos") if name in self.snps]
+        self._places: dict[str, _Lookup] = {}
 
     @cached_property
     def names(self) -> _Lookup:
         return _Lookup(_name_keys(self.snps["snp"]))
 
-    @cached_property
-    def places(self) -> _Lookup:
-        return _Lookup(self.place_keys)
+    def places(self, build: str) -> _Lookup:
+        if build not in self._places:
+            self._places[build] = _Lookup(_place_keys(self.snps["chrom"], self.snps[build]))
+        return self._places[build]
 
-    @cached_property
-    def place_keys(self) -> Ints:
-        return _place_keys(self.snps["chrom"], self.snps["pos"])
+    def place_keys(self, build: str, rows: Ints) -> Ints:
+        return _place_keys(*(self.snps[name].gather(rows) for name in ("chrom", build)))
 
     @cached_property
     def has_rsid(self) -> Mask:
         return _is_rsid(self.snps["snp"])
+
+
+@dataclass(eq=False)
+class _Placing:
+    """One way to read a file's places, with the evidence for it so far.
+
+    They are in its columns or `in_names`, and on the `build` of one column of the reference.
+    """
+
+    in_names: bool
+    build: str
+    n_named: int = 0
+    n_named_in_place: int = 0
+    n_found: int = 0
+    n_sought: Ints = field(default_factory=lambda: np.zeros(max(AUTOSOMES) + 1, np.int64))
+
+    @property
+    def column(self) -> str:
+        return f"row_by_{self.build}{'_in_name' * self.in_names}"
+
+    @property
+    def n_agreeing(self) -> int:
+        return self.n_named_in_place + self.n_found
+
+    def enough(self, in_reference: Ints) -> float:
+        return MIN_FOUND_SHARE * np.minimum(self.n_sought, in_reference).sum()
+
+    def holds(self, in_reference: Ints) -> bool:
+        if self.n_named >= MIN_NAMED_TO_JUDGE:
+            return self.n_named_in_place >= MIN_AGREEING_SHARE * self.n_named
+        return self.n_found > 0 and self.n_found >= self.enough(in_reference)
 
 
 class Locator:
@@ -86,52 +122,61 @@ class Locator:
     def __init__(self, index: ReferenceIndex) -> None:
         self._index = index
         self._example: str | None = None
-        self._n_found = self._n_named = self._n_named_in_place = self._n_found_by_place = 0
-        self._sought_by_place = np.zeros(max(AUTOSOMES) + 1, np.int64)
+        self._n_named = self._n_rows = self._n_off_autosomes = 0
+        self._placings = [
+            _Placing(in_names, build) for in_names in (False, True) for build in index.builds
+        ]
 
     def keep(self, chunk: pl.DataFrame, dropped: dict[str, int]) -> pl.DataFrame:
         if self._example is None and chunk.height:
             name, chromosome, position = chunk.select("snp", "chromosome", "position").row(0)
             self._example = name or f"{chromosome}:{position}"
-        rows = self._by_name(chunk["snp"])
-        unnamed = rows == ABSENT
-        if chunk["position"].null_count() < chunk.height:
-            self._fill_by_place(rows, chunk)
-        self._n_found += int(np.count_nonzero(rows != ABSENT))
-        chunk = chunk.drop("snp", "chromosome", "position").with_columns(row=rows, by_place=unnamed)
-        return drop_rows(chunk, {"not_in_reference": pl.col("row") == ABSENT}, dropped)
+        self._n_rows += chunk.height
+        self._n_off_autosomes += int((chunk["chromosome"] > max(AUTOSOMES)).sum())
+        named = self._by_name(chunk["snp"])
+        self._n_named += int(np.count_nonzero(named != ABSENT))
+        found = self._by_place(chunk, named)
+        absent = np.max([named, *found.values()], axis=0) == ABSENT
+        chunk = chunk.drop("snp", "chromosome", "position").with_columns(row=named, **found)
+        return drop_rows(chunk, {"not_in_reference": pl.Series(absent)}, dropped)
 
     def confirm(
         self, table: pl.DataFrame, label: str, dropped: dict[str, int], notes: list[str]
     ) -> pl.DataFrame:
-        """Keep matches by position only if the file is on the reference's build."""
+        """Keep matches by position only if the file is on a build that the reference knows."""
+        if self._n_off_autosomes > 0.99 * self._n_rows:
+            raise InputError(
+                f"{label}: has only SNPs of chromosome X, or others outside the autosomes. The "
+                "model and the LD reference cover chromosomes 1 to 22: give the results for those."
+            )
         in_reference = _by_chromosome(self._index.snps["chrom"])
-        enough = MIN_FOUND_SHARE * np.minimum(self._sought_by_place, in_reference).sum()
-        if self._n_named >= MIN_NAMED_TO_JUDGE:
-            same_build = self._n_named_in_place >= MIN_AGREEING_SHARE * self._n_named
-        else:
-            same_build = self._n_found_by_place >= enough
-        if enough and not same_build:
-            if self._n_found - self._n_found_by_place < enough:
+        holding = [placing for placing in self._placings if placing.holds(in_reference)]
+        best = max(holding, key=lambda placing: placing.n_agreeing, default=None)
+        enough = max(placing.enough(in_reference) for placing in self._placings)
+        if best and best.column in table:
+            table = table.with_columns(row=pl.max_horizontal("row", best.column))
+        elif enough and not best:
+            if self._n_named < enough:
                 raise InputError(
                     f"{label}: few of its SNPs have a name or a position in the LD reference, so "
-                    "it seems to be on another genome build (eur_w_ld_chr is on build 37). Name a "
-                    f"column of rsIDs with {COLUMN_OPTION} snp=NAME, lift its positions over, or "
-                    "make a reference on its build with `mrci ld build`."
+                    "it seems to be on another genome build (--ld eur and --ld eas know builds 37 "
+                    f"and 38). Name a column of rsIDs with {COLUMN_OPTION} snp=NAME, lift its "
+                    "positions over, or make a reference on its build with `mrci ld build`."
                 )
             notes.append(
                 f"{label}: is on another genome build than the LD reference, so only its SNPs with "
                 "rsIDs were used."
             )
-            table = drop_rows(table, {"other_build": pl.col("by_place")}, dropped)
-        if self._example is not None and not self._n_found:
+        reason = "not_in_reference" if best else "other_build"
+        table = drop_rows(table, {reason: pl.col("row") == ABSENT}, dropped)
+        if self._example is not None and not self._n_named and not best:
             raise InputError(
-                f"{label}: shares no SNPs with the LD reference. Its names look like "
-                f"{self._example!r} and the reference's like {self._index.snps['snp'][0]!r}. Name "
-                f"a column of rsIDs with {COLUMN_OPTION} snp=NAME, or use a reference that covers "
-                "it."
+                f"{label}: shares no SNPs with the LD reference, which has chromosomes 1 to 22 and "
+                f"not X. Its names look like {self._example!r} and the reference's like "
+                f"{self._index.snps['snp'][0]!r}. Name a column of rsIDs with {COLUMN_OPTION} "
+                "snp=NAME, or use a reference that covers it."
             )
-        return table.drop("by_place")
+        return table.drop("^row_by_.*$")
 
     def _by_name(self, names: pl.Series) -> Ints:
         rows = self._index.names.rows(_name_keys(names))
@@ -145,26 +190,45 @@ class Locator:
             rows[found["index"].to_numpy()] = found["row"].to_numpy()
         return rows
 
-    def _fill_by_place(self, rows: Ints, chunk: pl.DataFrame) -> None:
-        index, keys = self._index, _place_keys(chunk["chromosome"], chunk["position"])
-        named = (rows != ABSENT) & (keys != 0)
-        self._n_named += int(np.count_nonzero(named))
-        self._n_named_in_place += int(
-            np.count_nonzero(index.place_keys[rows[named]] == keys[named])
-        )
+    def _by_place(self, chunk: pl.DataFrame, named: Ints) -> dict[str, Ints]:
+        """The rows that each placing finds for the SNPs that names did not."""
+        found = {}
+        for in_names, placings in groupby(self._placings, lambda placing: placing.in_names):
+            places = chunk
+            if in_names and not chunk["snp"].str.starts_with("rs").all():
+                places = places_in(chunk["snp"])
+            elif in_names:
+                continue
+            if places["position"].null_count() == chunk.height:
+                continue
+            keys = _place_keys(places["chromosome"], places["position"])
+            placed = (named != ABSENT) & (keys != 0)
+            sought = np.flatnonzero((named == ABSENT) & (keys != 0))
+            # Two different rsIDs at one position are two variants.
+            has_rsid = _is_rsid(chunk["snp"].gather(sought))
+            if has_rsid.any() and self._index.has_rsid.all():
+                sought, has_rsid = sought[~has_rsid], has_rsid[~has_rsid]
+            for placing in placings:
+                in_place = self._index.place_keys(placing.build, named[placed]) == keys[placed]
+                placing.n_named += len(in_place)
+                placing.n_named_in_place += int(np.count_nonzero(in_place))
+                if len(sought):
+                    rows = self._index.places(placing.build).rows(keys[sought])
+                    if has_rsid.any():
+                        rows[has_rsid & self._index.has_rsid[rows]] = ABSENT
+                    placing.n_sought += _by_chromosome(places["chromosome"].gather(sought))
+                    placing.n_found += int(np.count_nonzero(rows != ABSENT))
+                    found[placing.column] = np.full(chunk.height, ABSENT)
+                    found[placing.column][sought] = rows
+        self._drop_beaten_placings()
+        return found
 
-        sought = np.flatnonzero((rows == ABSENT) & (keys != 0))
-        if not len(sought):
-            return
-        # Two different rsIDs at one position are two variants.
-        has_rsid = _is_rsid(chunk["snp"].gather(sought))
-        if index.has_rsid.all():
-            sought, has_rsid = sought[~has_rsid], has_rsid[~has_rsid]
-        found = index.places.rows(keys[sought])
-        found[has_rsid & index.has_rsid[found]] = ABSENT
-        rows[sought] = found
-        self._sought_by_place += _by_chromosome(chunk["chromosome"].gather(sought))
-        self._n_found_by_place += int(np.count_nonzero(found != ABSENT))
+    def _drop_beaten_placings(self) -> None:
+        """Each costs a search of every chunk, and places in names are slow to read."""
+        most = max(placing.n_agreeing for placing in self._placings)
+        if most >= DECISIVE_MATCHES:
+            left = [placing for placing in self._placings if 2 * placing.n_agreeing > most]
+            self._placings = [placing for placing in left if not placing.in_names] or left
 
 
 def located(gwas: SumStats, index: ReferenceIndex) -> SumStats:

@@ -3,18 +3,24 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from mrci_bayes.arrays import Mask
+from mrci_bayes.coverage import coverage_notes
 from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise.align import AlignedTrait, repeated
-from mrci_bayes.harmonise.alleles import FIRST_PALINDROMIC_KIND
+from mrci_bayes.harmonise.alleles import FIRST_PALINDROMIC_KIND, check_alleles_agree
+from mrci_bayes.harmonise.chosen_snps import check_not_chosen
+from mrci_bayes.harmonise.frequencies import REVERSED_ABOVE, opposite_share
 from mrci_bayes.harmonise.regions import Region, in_regions
-from mrci_bayes.ld.checks import AUTOSOMES
+from mrci_bayes.harmonise.units import sd_ratio
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.pair import Pair, Traits
+from mrci_bayes.scales import Scale
+from mrci_bayes.sumstats.layouts import COLUMN_OPTION
 from mrci_bayes.sumstats.table import describe_drops, drop_rows
 
 logger = logging.getLogger(__name__)
@@ -71,6 +77,7 @@ def match(
             f"The files have {flips:,} SNPs on opposite strands, so A/T and C/G SNPs were dropped."
         )
 
+    labels, scales = [trait.label for trait in traits], _scales(traits, tables)
     shared = Traits(
         effects=np.stack([table["effect"].to_numpy() for table in tables]),
         variances=np.stack([table["variance"].to_numpy() for table in tables]),
@@ -82,6 +89,8 @@ def match(
             "ld": reference.provenance,
             "excluded_regions": list(map(str, exclude)),
         },
+        scales=scales,
+        sd_ratio=sd_ratio(tables[:2], scales[:2], labels[:2], notes) if len(traits) > 1 else None,
     )
     if not keep_palindromic:
         shared = shared.drop(palindromic, "palindromic")
@@ -90,7 +99,7 @@ def match(
     shared = shared.drop(_inside(shared, exclude), "excluded_region")
     shared = shared.drop(_on_sparse_chromosome(shared), "sparse_chromosome")
     if len(shared) < MIN_SNPS:
-        sources = [*(trait.label for trait in traits), "what was left"]
+        sources = [*labels, "what was left"]
         drops = zip(sources, map(describe_drops, shared.dropped.values()), strict=True)
         raise InputError(
             f"{' and '.join(sources[:-1])}: only {len(shared):,} usable SNPs are in every file "
@@ -98,6 +107,12 @@ def match(
             f"{'; '.join(f'from {source}: {counts}' for source, counts in drops)}. "
             "Use full results that cover the same chromosomes."
         )
+    for trait, effects, variances in zip(traits, shared.effects, shared.variances, strict=True):
+        # One file may have been cut down to another's hits.
+        label = trait.label + ", on the SNPs that the files share" * (
+            len(shared) < len(trait.table) / 2
+        )
+        check_not_chosen(effects, variances, shared.rows, reference, label)
     logger.info("Harmonised %s SNPs", f"{len(shared):,}")
     return replace(shared, notes=(*notes, *coverage_notes(shared.chromosomes)))
 
@@ -112,7 +127,29 @@ def _shared_with(
             if other is not trait:
                 absent |= np.isin(trait.table[key], other.table[key], invert=True, kind="table")
         faults[reason] = pl.Series(absent)
-    return drop_rows(trait.table, faults, dropped)
+    kept = drop_rows(trait.table, faults, dropped)
+    lost = trait.table["row"].filter(faults["allele_mismatch"] & ~faults["not_in_other_file"])
+    others = " or ".join(other.label for other in traits if other is not trait)
+    check_alleles_agree(lost, kept["row"], trait.label, f"those of {others}")
+    return kept
+
+
+def _scales(traits: Sequence[AlignedTrait], tables: Sequence[pl.DataFrame]) -> tuple[Scale, ...]:
+    """Where the reference cannot check the effect alleles, the files check each other's."""
+    scales = [trait.scale for trait in traits]
+    for i, j in combinations(range(len(traits)), 2):
+        unsure = [k for k in (j, i) if not traits[k].provenance["effect_allele_is_sure"]]
+        if len(unsure) < 2 or not all("frequency" in tables[k] for k in unsure):
+            continue
+        both = tables[i].select("kind", first="frequency", second=tables[j]["frequency"])
+        if (opposite_share(both, "first", "second") or 0) > REVERSED_ABOVE:
+            doubt = (
+                "its frequencies mirror the other file's, so one of the two may count the other "
+                "allele, which would reverse the signs. Look both up, and name either's with "
+                f"{COLUMN_OPTION} effect_allele=NAME."
+            )
+            scales[j] = replace(scales[j], doubt=scales[j].doubt or doubt)
+    return tuple(scales)
 
 
 def _inside(traits: Traits, regions: Sequence[Region]) -> Mask:
@@ -127,15 +164,3 @@ def _on_sparse_chromosome(traits: Traits) -> Mask:
     in_reference = np.bincount(traits.reference.snps["chrom"].to_numpy())
     coverage = np.bincount(chromosome)[chromosome] / in_reference[chromosome]
     return coverage < MIN_RELATIVE_COVERAGE * coverage.mean()
-
-
-def coverage_notes(covered: Sequence[int]) -> list[str]:
-    absent = [chromosome for chromosome in AUTOSOMES if chromosome not in covered]
-    if not absent:
-        return []
-    lead, listed = ("only", covered) if len(covered) <= len(absent) else ("all but", absent)
-    noun = "chromosome" if len(listed) == 1 else "chromosomes"
-    return [
-        f"The data cover {lead} {noun} {', '.join(map(str, listed))}, so each heritability is that "
-        "of the covered chromosomes alone."
-    ]

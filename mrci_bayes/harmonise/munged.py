@@ -1,23 +1,30 @@
 """One GWAS in LDSC's columns, under a reference's SNP names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from xopen import xopen
 
+from mrci_bayes.coverage import coverage_notes
 from mrci_bayes.errors import InputError
-from mrci_bayes.harmonise.align import align, frequency_column, repeated
+from mrci_bayes.harmonise.align import align, repeated
 from mrci_bayes.harmonise.alleles import FIRST_PALINDROMIC_KIND, allele_codes, counted_first
-from mrci_bayes.harmonise.match import coverage_notes
+from mrci_bayes.harmonise.chosen_snps import check_not_chosen
 from mrci_bayes.harmonise.regions import Region, in_regions
-from mrci_bayes.harmonise.scale import n_taken_as_effective
+from mrci_bayes.harmonise.scale import effective_size, implied_over_stated, which_size
+from mrci_bayes.harmonise.sizes import implied_sd, without_odd_sizes
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.output import staged
+from mrci_bayes.provenance import sha256
+from mrci_bayes.sumstats.columns import MIN_ROWS_TO_JUDGE
+from mrci_bayes.sumstats.sidecar import Sidecar, sidecar_of
 from mrci_bayes.sumstats.table import SumStats, describe_drops, drop_rows
-from mrci_bayes.sumstats.z_scores import MIN_ROWS_TO_JUDGE
+
+# An N that is this near to what the SEs imply is the effective size already.
+SAME_SIZE = 0.05
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,12 +37,15 @@ class Munged:
         Columns ``SNP``, ``A1``, ``A2``, ``Z`` (for ``A1``) and ``N``, in the reference's order.
     dropped, notes, provenance
         As in `SumStats`.
+    sidecar
+        What the five columns cannot hold. It is saved with ``.json`` added to the name.
     """
 
     table: pl.DataFrame
     dropped: dict[str, int]
     notes: tuple[str, ...]
     provenance: dict[str, Any]
+    sidecar: Sidecar
 
     def __len__(self) -> int:
         return self.table.height
@@ -53,24 +63,31 @@ class Munged:
     def save(self, path: Path) -> None:
         """Write the table with tabs, compressed as the name says, whole or not at all."""
         rounded = self.table.with_columns(pl.col("Z").round(6), pl.col("N").round(3))
-        with staged(path.parent) as staging, xopen(staging / path.name, "wb", threads=0) as file:
-            file.write(rounded.write_csv(separator="\t").encode())
+        with staged(path.parent) as staging:
+            with xopen(written := staging / path.name, "wb", threads=0) as file:
+                file.write(rounded.write_csv(separator="\t").encode())
+            sidecar = replace(self.sidecar, sha256=sha256([written]))
+            sidecar_of(written).write_text(sidecar.to_json(), encoding="utf-8")
 
 
 def to_ldsc(
-    gwas: SumStats, reference: LDReference, min_maf: float | None, exclude: Sequence[Region]
+    gwas: SumStats,
+    reference: LDReference,
+    min_maf: float | None,
+    exclude: Sequence[Region],
+    any_ancestry: bool = False,
 ) -> Munged:
-    """Align a located GWAS with the reference, taking the reference's alleles if it has them."""
+    """Align a located GWAS with the reference, taking the reference's alleles where it has them."""
     dropped, notes = dict(gwas.dropped), list(gwas.notes)
-    n_is_total = bool(gwas.case_control_evidence) and not gwas.n_is_effective
-    has_frequency = "frequency" in gwas.table or frequency_column(reference) is not None
-    from_se = n_is_total and "se" in gwas.table and has_frequency
-    if n_is_total and not from_se:
-        notes.append(n_taken_as_effective(gwas))
-    table = align(gwas, reference, dropped, notes, min_maf=min_maf, find_effective_size=from_se)
+    aligned = align(gwas, reference, dropped, notes, min_maf=min_maf, any_ancestry=any_ancestry)
+    table, is_effective = _with_effective_size(gwas, aligned.table, notes)
+    lasting = [
+        note.removeprefix(f"{gwas.label}: ") for note in notes
+    ]  # A fit finds the rest again.
+    table, _ = without_odd_sizes(table, reference, gwas.label, dropped, notes)
     table = drop_rows(table, {"palindromic": pl.col("kind") >= FIRST_PALINDROMIC_KIND}, dropped)
-    table = table.sort("row")
-    table = table.hstack(reference.snps.select(pl.all().gather(table["row"])))
+    wanted = [name for name in ("snp", "chrom", "pos", "a1", "a2") if name in reference.snps]
+    table = table.hstack(reference.snps.select(pl.col(wanted).gather(table["row"])))
     faults = {
         "multi_allelic": repeated(table["row"].to_numpy()),
         "excluded_region": in_regions(exclude, table["chrom"].to_numpy(), table["pos"].to_numpy()),
@@ -81,12 +98,57 @@ def to_ldsc(
             f"{gwas.label}: shares only {table.height} usable SNPs with the LD reference (dropped: "
             f"{describe_drops(dropped)}). Use full results, and a reference that covers them."
         )
+    check_not_chosen(table["z"].to_numpy(), 1.0, table["row"].to_numpy(), reference, gwas.label)
 
-    if "a1" not in table:
-        table = table.hstack(counted_first(table["kind"], table["other_strand"]))
-    sign = allele_codes(table["a1"], table["a2"])["sign"]
+    sidecar = Sidecar(
+        sha256="",
+        binary=bool(gwas.case_control_evidence) or gwas.n_is_effective,
+        n_is="effective" if is_effective else None,
+        case_share=gwas.case_share,
+        has_odds_ratios=gwas.has_odds_ratios,
+        implied_sd=implied_sd(gwas, table),
+        ancestry=aligned.ancestry.name,
+        unlike_reference=reference.provenance.get("sha256") if aligned.ancestry.mismatch else None,
+        notes=lasting,
+    )
+    if aligned.doubt:
+        notes.append(
+            f"{gwas.label}: a fit with this reference will give no answers: {aligned.doubt}"
+        )
     notes += coverage_notes(table["chrom"].unique().sort().to_list())
-    table = table.select(SNP="snp", A1="a1", A2="a2", Z=pl.col("z") * sign + 0.0, N="n")
-    if gwas.case_control_evidence:
-        notes.append("LDSC's columns cannot show that this is a disease: fit it with --prevalence.")
-    return Munged(table, dropped, tuple(notes), gwas.provenance)
+    if sidecar.binary:
+        notes.append(
+            "This is a binary trait: fit it with --prevalence, and keep its .json beside it."
+        )
+    return Munged(_in_ldsc_columns(table), dropped, tuple(notes), gwas.provenance, sidecar)
+
+
+def _with_effective_size(
+    gwas: SumStats, table: pl.DataFrame, notes: list[str]
+) -> tuple[pl.DataFrame, bool]:
+    """A case-control study's ``n`` as its effective size, and whether it is known to be that."""
+    if gwas.n_is_effective or not gwas.case_control_evidence:
+        return table, gwas.n_is_effective
+    if "n_effective" in table:
+        return table.with_columns(n=pl.coalesce("n_effective", "n")), True
+    if gwas.n_was_given:
+        notes.append(f"{gwas.label}: N is as it was given, and may not be the effective size.")
+        return table, False
+    if (ratio := implied_over_stated(gwas, table)) is None:
+        raise which_size(gwas)
+    n, _ = effective_size(gwas, table, [])
+    if ratio < 1 - SAME_SIZE:
+        return table.with_columns(n=n), True
+    return table, ratio < 1 + SAME_SIZE
+
+
+def _in_ldsc_columns(table: pl.DataFrame) -> pl.DataFrame:
+    if "a1" not in table or table["a1"].has_nulls():
+        own = counted_first(table["kind"], table["other_strand"])
+        table = table.with_columns(
+            table[column.name].cast(pl.String).fill_null(column) if column.name in table else column
+            for column in own
+        )
+    sign = allele_codes(table["a1"], table["a2"])["sign"]
+    alleles = {name.upper(): pl.col(name).cast(pl.String) for name in ("a1", "a2")}
+    return table.select(SNP="snp", **alleles, Z=pl.col("z") * sign + 0.0, N="n")

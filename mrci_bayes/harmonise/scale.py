@@ -1,5 +1,7 @@
 """From z and sample size to a standardised effect, on the liability scale for a binary trait."""
 
+import math
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -7,14 +9,23 @@ import polars as pl
 
 from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
+from mrci_bayes.harmonise.sizes import implied_sd, sizes_from_se
 from mrci_bayes.liability import liability_per_log_odds
+from mrci_bayes.scales import LOG_ODDS, Scale
 from mrci_bayes.sumstats.layouts import COLUMN_OPTION
-from mrci_bayes.sumstats.sample_size import size_implied_by
 from mrci_bayes.sumstats.table import SumStats
 
-# An effective size cannot exceed the study's size. The SEs of a linear model, read as those of log
-# odds ratios, imply 16 times as much or more on a 0/1 trait, and 4 times on a standardised one.
-LINEAR_MODEL_ABOVE = 2.0
+# A log odds ratio has the SE of a trait with this SD, in a sample of the effective size.
+LOG_ODDS_SD = 2.0
+# The size that SEs imply, read as those of log odds ratios, is twice a halved effective size. That
+# of a linear model is 4 times the stated size or more. This lies between the two.
+LINEAR_MODEL_ABOVE = 2.8
+# Genomic control, covariates and mixed models move the size that SEs imply by up to this factor.
+MOST_EXPLAINED = 2.0
+# Further than this from the stated size, it is the unit of a given SD that must be wrong.
+MOST_WRONG_N = 30.0
+WORTH_A_NOTE = 1.15
+_TYPICAL_HETEROZYGOSITY = 0.36
 
 
 def standardised_effects(
@@ -26,69 +37,165 @@ def standardised_effects(
     4/(1/cases + 1/controls): the standardised log odds ratio then has variance 4/n, and is taken
     to the liability scale.
     """
-    unit_variance = 1.0 if prevalence is None else 4 * liability_per_log_odds(prevalence) ** 2
-    variance = np.full(np.shape(z), unit_variance) / n
+    variance = np.full(np.shape(z), _variance_of_one(prevalence)) / n
     return z * np.sqrt(variance), variance
 
 
-def check_prevalence(gwas: SumStats, prevalence: float | None) -> None:
+def check_trait(
+    gwas: SumStats, prevalence: float | None, units: str | None, sd: float | None
+) -> None:
+    label = gwas.label
+    if units is not None and not (isinstance(units, str) and units.strip() and units.isprintable()):
+        raise InputError(f"{label}: --units is {units!r}. Give a name, such as kg/m2, or NA.")
+    if sd is not None and not (isinstance(sd, Real) and 0 < float(sd) < math.inf):
+        raise InputError(f"{label}: --sd is {sd!r}. Give a number above 0, or NA.")
     if prevalence is None:
         if gwas.case_control_evidence:
+            only_by_size = gwas.case_control_evidence.startswith("its size") and not gwas.case_share
             raise InputError(
-                f"{gwas.label}: is a case-control study ({gwas.case_control_evidence}). Give the "
+                f"{label}: is a case-control study ({gwas.case_control_evidence}). Give the "
                 "trait's prevalence in the population with --prevalence P1 P2, with NA for the "
-                "other if that is quantitative. If this one is quantitative too, name the column "
-                f"of its sample size with {COLUMN_OPTION} n=NAME."
+                "other if that is quantitative."
+                + f" If this one is quantitative too, name the column of its sample size with "
+                f"{COLUMN_OPTION} n=NAME." * only_by_size
             )
     elif not (isinstance(prevalence, Real) and 0 < prevalence < 1):
         raise InputError(
-            f"{gwas.label}: a prevalence of {prevalence!r} is not between 0 and 1. Give "
+            f"{label}: a prevalence of {prevalence!r} is not between 0 and 1. Give "
             "--prevalence P1 P2 as fractions, such as 0.05 for 5%, or NA for a quantitative trait."
         )
-
-
-def effective_size(
-    gwas: SumStats, table: pl.DataFrame, reference_frequency: pl.Series | None, notes: list[str]
-) -> pl.Series:
-    """A binary trait's effective size at each row of `table`; null where it cannot be had.
-
-    The SE of a log odds ratio gives it best, as 4/(2f(1 − f)·SE²): counts that are pooled over a
-    meta-analysis overstate it.
-    """
-    stated = table["n"]
-    frequency = table.get_column("frequency", default=None)
-    if (frequency is None or frequency.is_null().all()) and not gwas.n_is_effective:
-        frequency = reference_frequency
-        if "se" in table and frequency is not None:
-            notes.append(f"{gwas.label}: the liability scale uses the LD reference's frequencies.")
-
-    if "se" in table and frequency is not None:
-        implied = size_implied_by(table["se"], frequency)
-        if not pl.select(pl.lit(implied / stated).median() > LINEAR_MODEL_ABOVE).item():
-            return implied.fill_null(stated) if gwas.n_is_effective else implied
-        if not gwas.n_is_effective:
-            raise InputError(
-                f"{gwas.label}: its SEs are too small for log odds ratios in a study of its size, "
-                "so its effects seem to come from a linear model. For a binary trait, give "
-                "--n-cases and --n-controls; for a quantitative one, give NA in --prevalence."
-            )
-        notes.append(
-            f"{gwas.label}: its effects seem to come from a linear model, so the liability scale "
-            "was reached from z and the effective sample size."
+    elif sd is not None:
+        raise InputError(
+            f"{label}: is binary, so its SD is that of its liability. Give NA in --sd."
         )
-    elif not gwas.n_is_effective:
-        if "se" in table or gwas.case_control_evidence:
-            raise InputError(
-                f"{gwas.label}: the liability scale needs SEs with allele frequencies, or the "
-                "effective sample size. Give --n-cases and --n-controls, or name a column with "
-                f"{COLUMN_OPTION} frequency=NAME or n_effective=NAME."
-            )
-        notes.append(n_taken_as_effective(gwas))
-    return stated
 
 
-def n_taken_as_effective(gwas: SumStats) -> str:
-    return (
-        f"{gwas.label}: N was taken as the effective sample size, 4/(1/cases + 1/controls). "
-        "If it is the total, give --n-cases and --n-controls."
+def scale_of(
+    gwas: SumStats,
+    table: pl.DataFrame,
+    prevalence: float | None,
+    units: str | None,
+    sd: float | None,
+    notes: list[str],
+) -> tuple[pl.DataFrame, Scale]:
+    """The table with the ``n`` that standardises its effects, and what is known of that scale."""
+    has_se = "se" in table or gwas.implied_sd is not None
+    if prevalence is None:
+        n, scale = _quantitative(gwas, table, sd, notes)
+    else:
+        n, scale = effective_size(gwas, table, notes)
+    table = table.with_columns(n=n)
+    file_sd = scale.file_sd
+    if prevalence is not None and (scale.from_se or not has_se):
+        file_sd = 1 / liability_per_log_odds(prevalence)
+    elif file_sd is None and (implied := implied_sd(gwas, table)):
+        file_sd = implied / math.sqrt(_variance_of_one(prevalence))
+    # A unit is named with its SD, so where the SEs deny the one, the other is in doubt too.
+    units = units if units and not (sd and scale.sd_doubt) else scale.units
+    return table, replace(scale, units=units, file_sd=file_sd, has_se=has_se)
+
+
+def effective_size(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> tuple[pl.Expr, Scale]:
+    """A binary trait's effective size at each row of `table`.
+
+    The SE of a log odds ratio gives it best, as 4/(2f(1 − f)·SE²): genomic control leaves the
+    effects alone, and counts that are pooled over a meta-analysis overstate it.
+    """
+    label, stated, is_effective = gwas.label, pl.col("n"), gwas.n_is_effective
+    if "n_effective" in table:
+        stated, is_effective = pl.col("n_effective").fill_null(stated), True
+    if (ratio := implied_over_stated(gwas, table)) is None:
+        if not is_effective:
+            raise which_size(gwas)
+        rough = "se" in table and table.select((pl.col("se") ** 2 * stated).median()).item()
+        is_linear = (
+            rough and LOG_ODDS_SD**2 / (_TYPICAL_HETEROZYGOSITY * rough) > LINEAR_MODEL_ABOVE
+        )
+        return stated, Scale(None if is_linear else LOG_ODDS)
+
+    from_se = sizes_from_se(gwas, table, LOG_ODDS_SD, by_snp=True)
+    finding = (
+        f"its SEs, as those of log odds ratios, imply {ratio:.3g} times the stated sample size"
     )
+    if ratio > LINEAR_MODEL_ABOVE:
+        is_linear = _fits_linear_model(ratio, gwas.case_share) if is_effective else None
+        if is_linear or (is_linear is None and not gwas.has_odds_ratios):
+            if not is_effective:
+                raise InputError(
+                    f"{label}: its SEs are too small for log odds ratios in a study of its size, "
+                    "so its effects seem to come from a linear model. For a binary trait, give "
+                    "--n-cases and --n-controls; for a quantitative one, give NA in --prevalence."
+                )
+            notes.append(
+                f"{label}: its effects seem to come from a linear model, so the liability scale "
+                "was reached from z and the effective sample size."
+            )
+            return stated, Scale()
+        if not gwas.has_odds_ratios:
+            doubt = (
+                f"{finding}, and they do not fit a linear model either. Check the numbers of cases "
+                "and controls, and give them with --n-cases and --n-controls."
+            )
+            return from_se, Scale(from_se=True, sd_doubt=doubt)
+    if ratio > WORTH_A_NOTE or (is_effective and ratio < 1 / WORTH_A_NOTE):
+        notes.append(f"{label}: {finding}, so the liability scale comes from its effects and SEs.")
+    return from_se, Scale(LOG_ODDS, from_se=True)
+
+
+def implied_over_stated(gwas: SumStats, table: pl.DataFrame) -> float | None:
+    """The effective size that the SEs imply, as those of log odds ratios, over ``n``."""
+    sd = implied_sd(gwas, table)
+    return None if sd is None else (LOG_ODDS_SD / sd) ** 2
+
+
+def which_size(gwas: SumStats) -> InputError:
+    # With one case in twenty, the total is five times the effective size.
+    return InputError(
+        f"{gwas.label}: a binary trait needs its effective sample size, 4/(1/cases + 1/controls), "
+        "and nothing shows it. If N is that already, give --n-is effective. "
+        "If N is the total, give --n-cases and --n-controls."
+    )
+
+
+def _quantitative(
+    gwas: SumStats, table: pl.DataFrame, sd: float | None, notes: list[str]
+) -> tuple[pl.Expr, Scale]:
+    stated = pl.col("n")
+    if sd is None:
+        notes.append(
+            f"{gwas.label}: was taken as a quantitative trait. If it is binary, give --prevalence."
+        )
+        return stated, Scale()
+    if (implied := implied_sd(gwas, table)) is None:
+        return stated, Scale(file_sd=None if "se" in table else sd, sd_was_given=True)
+    ratio, from_se = (sd / implied) ** 2, sizes_from_se(gwas, table, sd, by_snp=False)
+    finding = f"with an SD of {sd:g}, its SEs imply {ratio:.3g} times the stated sample size"
+    if _within(ratio, MOST_EXPLAINED):
+        if not _within(ratio, WORTH_A_NOTE):
+            notes.append(
+                f"{gwas.label}: {finding}, so its SD scale comes from its effects and SEs."
+            )
+        return from_se, Scale(file_sd=sd, from_se=True, sd_was_given=True)
+    doubt = (
+        f"{finding}. Either N is wrong, or the effects are in another unit, in which its SD is "
+        f"{implied:.3g}. Correct --n or --sd."
+    )
+    if _within(ratio, MOST_WRONG_N):
+        return from_se, Scale(file_sd=sd, from_se=True, sd_doubt=doubt)
+    return stated, Scale(sd_doubt=doubt)
+
+
+def _fits_linear_model(ratio: float, case_share: float | None) -> bool | None:
+    """With v = μ(1 − μ), the ratio is 1/v² for a 0/1 trait, and 1/v for a standardised one."""
+    if case_share is None:
+        return None
+    variance = case_share * (1 - case_share)
+    return any(_within(ratio * variance**power, 1.5) for power in (1, 2))
+
+
+def _within(ratio: float, factor: float) -> bool:
+    return 1 / factor <= ratio <= factor
+
+
+def _variance_of_one(prevalence: float | None) -> float:
+    return 1.0 if prevalence is None else (LOG_ODDS_SD * liability_per_log_odds(prevalence)) ** 2

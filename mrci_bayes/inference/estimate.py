@@ -33,7 +33,7 @@ def estimate_with_fits(
 ) -> tuple[FitResult, Fits]:
     likelihood = likelihood_for(settings)
     selected = likelihood.select(pair)
-    _check_fittable(selected, settings)
+    check_fittable(selected, settings)
     refined = refined or fit_models(pair, RefinedLikelihood(), settings.seed)
     if settings.likelihood == "paper":
         fits = fit_models(selected, likelihood, settings.seed)
@@ -65,7 +65,7 @@ def estimate_with_fits(
     return result, fits
 
 
-def _check_fittable(pair: Pair, settings: Settings) -> None:
+def check_fittable(pair: Pair, settings: Settings) -> None:
     z = pair.effects / np.sqrt(pair.variances)
     for name, scores in zip(settings.names, z, strict=True):
         if len(np.unique(scores[:10_000])) < 10:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from mrci_bayes.coverage import h2_label
 from mrci_bayes.results import Result, dropped_lines, p_value, wrapped
 from mrci_bayes.settings import Settings
 from mrci_bayes.tables import from_records, read_table, to_records, write_table
@@ -21,6 +22,10 @@ class FitResult(Result):
     ----------
     estimates
         By parameter: ``estimate se lower upper p status``. Only ``ok`` rows have a p-value.
+    answers
+        Both effects, in the files' own units where they have them and then in SDs: ``parameter
+        exposure outcome assumption scale estimate se lower upper p status exposure_unit
+        outcome_unit reason``. It is None in a result that was saved before there was such a table.
     reasons
         By parameter, one sentence on its status.
     models
@@ -60,11 +65,19 @@ class FitResult(Result):
     settings: Settings
     inputs: dict[str, Any]
     diagnostics: dict[str, pd.DataFrame] = field(default_factory=dict, kw_only=True)
+    answers: pd.DataFrame | None = field(default=None, kw_only=True, compare=False)
 
     @property
     def labels(self) -> dict[str, str]:
         """The headline parameters, in words."""
-        return headline_labels(self.settings.names)
+        return headline_labels(self.settings.names, self.chromosomes)
+
+    @property
+    def in_file_units(self) -> dict[str, pd.Series]:
+        """Each δ's row of `answers` in the files' own units; empty if there are none."""
+        if self.answers is None:
+            return {}
+        return {row.parameter: row for _, row in self.answers.iterrows() if row.scale == "file"}
 
     def slopes(self, delta: str) -> list[float]:
         """A δ's estimate and, if it is ambiguous, its best rival; none if it is not identified."""
@@ -79,6 +92,11 @@ class FitResult(Result):
             label: {"answer": self._answer(name).strip(), "why": self.reasons[name]}
             for name, label in self.labels.items()
         }
+        in_units = {
+            f"{self.labels[delta]}, in the files' units": {"answer": self._in_units(row), "why": ""}
+            for delta, row in self.in_file_units.items()
+        }
+        rows = in_units | rows
         with pd.option_context("display.max_colwidth", None):
             table = pd.DataFrame(rows).T.to_html(classes="tex2jax_ignore mathjax_ignore")
         whole = f"<summary>Full summary</summary><pre>{escape(self.summary())}</pre>"
@@ -96,6 +114,7 @@ class FitResult(Result):
             "models": self.models.reset_index(),
             "modes": self.modes,
             "classical": self.classical,
+            **({} if self.answers is None else {"answers": self.answers}),
         }
 
     def _contents(self) -> dict[str, Any]:
@@ -124,6 +143,8 @@ class FitResult(Result):
                 table = from_records(values[each.name])
                 key = table.columns[0] if each.name in cls._indexed else None
                 values[each.name] = table.set_index(key) if key else table
+        if "answers" in values:
+            values["answers"] = from_records(values["answers"])
         settings = Settings(**record["settings"] | {"names": tuple(record["settings"]["names"])})
         values |= {"settings": settings, "notes": tuple(record["notes"]), "diagnostics": {}}
         return cls(**values, **unrecorded)
@@ -135,14 +156,23 @@ class FitResult(Result):
         if self.reported_model != "average":
             model = f"{self.reported_model} model"
         yield f"{self.n_snps:,} SNPs, {self.settings.likelihood} likelihood, {model}"
-        yield "Effects are in SDs of outcome per SD of exposure (for a disease, of liability).\n"
-
         width = max(map(len, self.labels.values()))
+        if self.in_file_units:
+            yield "In the files' own units, which do not depend on N or on genomic control:\n"
+            for delta, row in self.in_file_units.items():
+                yield f"{self.labels[delta]}: {self._in_units(row)}"
+                if row.reason != self.reasons[delta]:
+                    yield wrapped(row.reason, indent="    ")
+            yield ""
+        yield "In SDs of outcome per SD of exposure (for a disease, of liability):\n"
+        said = set()
         for parameter, label in self.labels.items():
             known = "" if truth is None else f"truth {truth[parameter]:6.3f}   estimate "
             yield f"{label:<{width}}  {known}{self._answer(parameter)}"
+            reason = self.reasons[parameter]
             if parameter.startswith("delta") or self.estimates.status[parameter] != "ok":
-                yield wrapped(self.reasons[parameter], indent="    ")
+                yield wrapped("As above." if reason in said else reason, indent="    ")
+                said.add(reason)
 
         yield ""
         yield from self._further_lines()
@@ -172,16 +202,25 @@ class FitResult(Result):
         evidence = "" if parameter.startswith("h2") else f", {self._evidence(row)}"
         return f"{row.estimate:6.3f}  (95% interval {row.lower:.3f} to {row.upper:.3f}{evidence})"
 
+    def _in_units(self, row: pd.Series) -> str:
+        if row.status != "ok":
+            return row.status.replace("_", " ")
+        evidence = self._evidence(self.estimates.loc[row.parameter].fillna(row))
+        return (
+            f"{row.estimate:.3g} {row.outcome_unit} per {row.exposure_unit}  "
+            f"(95% interval {row.lower:.3g} to {row.upper:.3g}, {evidence})"
+        )
+
     def _evidence(self, row: pd.Series) -> str:
         return p_value(row.p)
 
 
-def headline_labels(names: Sequence[str]) -> dict[str, str]:
+def headline_labels(names: Sequence[str], chromosomes: Sequence[int]) -> dict[str, str]:
     first, second = names
     return {
         "delta_21": f"{first} -> {second}",
         "delta_12": f"{second} -> {first}",
-        "h2_total_1": f"h2 of {first}",
-        "h2_total_2": f"h2 of {second}",
+        "h2_total_1": h2_label(first, chromosomes),
+        "h2_total_2": h2_label(second, chromosomes),
         "rg": "genetic correlation",
     }

@@ -106,6 +106,7 @@ def _direction(fits: Fits, estimates: Estimates, component: str, exposure: str) 
             f"The slope rests on fewer than {FEWEST_LOCI:.0f} loci, which could be pleiotropic."
         )
 
+    in_words = fits.fitter.pair.slope_in_words
     sloped = [mode for mode in fits.modes if delta in mode.deltas]
     rivals = [
         mode for mode in sloped if abs(mode.free[delta] - value) > DISAGREEMENT_IN_SES * error
@@ -116,8 +117,8 @@ def _direction(fits: Fits, estimates: Estimates, component: str, exposure: str) 
     if rivals and not _beat(fits, allies, rivals, ODDS_AGAINST_A_RIVAL):
         return Verdict(
             Status.AMBIGUOUS,
-            f"The data support {rivals[0].free[delta]:+.2f} (in the {rivals[0].model} model) "
-            f"as well as {value:+.2f}.",
+            f"The data support {in_words(delta, rivals[0].free[delta])}, in the {rivals[0].model} "
+            f"model, as well as {in_words(delta, value)}.",
         )
     reason = (
         f"SNPs that act on {exposure} alone stand out, at about "
@@ -132,8 +133,9 @@ def _what_the_prior_decided(fits: Fits, best: Mode, others: list[Mode], delta: s
         if best.gain_over(other, fits.overcount) > math.log(ODDS_AGAINST_A_RIVAL):
             continue
         if delta in other.deltas:
+            slope = fits.fitter.pair.slope_in_words(delta, other.free[delta])
             return (
-                f". A slope of {other.free[delta]:+.2f} fits as well, and is set aside only "
+                f". A slope of {slope} fits as well, and is set aside only "
                 "by the prior, which favours small effects and few components."
             )
         return ". A heritable confounder with the same slope would fit as well."

@@ -59,6 +59,12 @@ class GeneticCovariance:
         unknown = np.full((len(names), len(names)), np.nan)
         return type(self)(tuple(names), combined[positions(len(names))], sampling, unknown, unknown)
 
+    def rescaled(self, factors: Sequence[float]) -> Self:
+        """With each trait's effects multiplied by its factor. The intercepts stay as they were."""
+        products = np.outer(np.array(factors), np.array(factors))
+        entries = products[lower_triangle(len(self.names))]
+        return replace(self, S=self.S * products, V=self.V * np.outer(entries, entries))
+
     def select(self, indices: Sequence[int]) -> Self:
         """Some of the traits, in the order given."""
         chosen = list(indices)

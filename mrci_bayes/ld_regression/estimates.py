@@ -1,17 +1,43 @@
 """A genetic covariance as a table of named estimates, with the cause of any that looks wrong."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mrci_bayes.coverage import h2_label
 from mrci_bayes.intervals import Z_95, with_intervals
 from mrci_bayes.ld_regression.covariance import GeneticCovariance
 
 # The same GWAS twice has an rg this close to 1, since its regressions start from other weights.
 _ROUNDING = 1e-3
+
+
+@dataclass(frozen=True)
+class TraitFacts:
+    """What is known of a trait beside its regression.
+
+    Attributes
+    ----------
+    chromosomes, share
+        Those that it covers, and their share of the SNPs that S is summed over.
+    sd_doubt, doubt
+        As in `Scale`.
+    opposed
+        By the index of another trait, why their covariance may have the wrong sign.
+    giant_locus
+        A sentence on the locus that dominates its regression, if one does.
+    """
+
+    chromosomes: list[int] = field(default_factory=list)
+    share: float = 1.0
+    sd_doubt: str | None = None
+    doubt: str | None = None
+    opposed: dict[str, str] = field(default_factory=dict)
+    giant_locus: str | None = None
 
 
 class _Row(NamedTuple):
@@ -25,14 +51,42 @@ class _Row(NamedTuple):
     reason: str | None = None
 
 
-def estimates_of(covariance: GeneticCovariance, mean_chi2: Sequence[float]) -> pd.DataFrame:
+def estimates_of(
+    covariance: GeneticCovariance, mean_chi2: Sequence[float], facts: Sequence[TraitFacts] = ()
+) -> pd.DataFrame:
     traits = range(len(covariance.names))
+    facts = facts or [TraitFacts()] * len(traits)
     rows = [
-        *(row for i in traits for row in _trait_rows(covariance, i, mean_chi2[i])),
-        *(row for i, j in combinations(traits, 2) for row in _pair_rows(covariance, i, j)),
+        *(row for i in traits for row in _trait_rows(covariance, i, mean_chi2[i], facts[i])),
+        *(row for i, j in combinations(traits, 2) for row in _pair_rows(covariance, i, j, facts)),
     ]
     table = pd.DataFrame(rows).set_index("parameter")
-    return with_intervals(table, table.null).assign(label=table.label, reason=table.reason)
+    table = with_intervals(table, table.null).assign(label=table.label, reason=table.reason)
+    for name, reason in withheld(covariance, facts).items():
+        table.loc[name, ["lower", "upper", "p"]] = np.nan
+        table.loc[name, "status"] = "not_identified"
+        table["reason"] = table.reason.astype(object).mask(table.index == name, reason)
+    return table
+
+
+def withheld(covariance: GeneticCovariance, facts: Sequence[TraitFacts]) -> dict[str, str]:
+    """By parameter, why an estimate that the regression gives cannot be reported."""
+    names, reasons = covariance.names, {}
+    unusable = [
+        own.doubt and f"{name}: {own.doubt}" for name, own in zip(names, facts, strict=True)
+    ]
+    unscaled = []
+    for i, (name, own) in enumerate(zip(names, facts, strict=True)):
+        h2, se = own.share * covariance.S[i, i], own.share * covariance.errors[i, i]
+        impossible = h2 - Z_95 * se > 1 and _h2_reason(name, h2, se)
+        unscaled.append(unusable[i] or (own.sd_doubt and f"{name}: {own.sd_doubt}") or impossible)
+        reasons[f"h2_total_{i + 1}"] = unscaled[i]
+    for i, j in combinations(range(len(names)), 2):
+        suffix, opposed = pair_suffix(len(names), i, j), facts[j].opposed.get(str(i))
+        signless = unusable[i] or unusable[j] or (opposed and f"{names[j]}: {opposed}")
+        reasons[f"rg{suffix}"] = signless
+        reasons[f"gcov{suffix}"] = signless or unscaled[i] or unscaled[j]
+    return {name: reason for name, reason in reasons.items() if reason}
 
 
 def pair_suffix(count: int, i: int, j: int) -> str:
@@ -64,10 +118,13 @@ def definiteness_notes(covariance: GeneticCovariance) -> list[str]:
     ]
 
 
-def _trait_rows(covariance: GeneticCovariance, i: int, mean_chi2: float) -> Iterator[_Row]:
+def _trait_rows(
+    covariance: GeneticCovariance, i: int, mean_chi2: float, facts: TraitFacts
+) -> Iterator[_Row]:
     name, number = covariance.names[i], i + 1
-    h2, se = covariance.S[i, i], covariance.errors[i, i]
-    row = _Row(f"h2_total_{number}", f"h2 of {name}", reason=_h2_reason(name, h2, se))
+    h2, se = facts.share * covariance.S[i, i], facts.share * covariance.errors[i, i]
+    reason = facts.giant_locus or _h2_reason(name, h2, se)
+    row = _Row(f"h2_total_{number}", h2_label(name, facts.chromosomes), reason=reason)
     yield row._replace(estimate=h2, se=se) if h2 > 0 else row
 
     intercept, se = covariance.intercepts[i, i], covariance.intercept_errors[i, i]
@@ -94,14 +151,17 @@ def _h2_reason(name: str, h2: float, se: float) -> str | None:
     return None
 
 
-def _pair_rows(covariance: GeneticCovariance, i: int, j: int) -> Iterator[_Row]:
+def _pair_rows(
+    covariance: GeneticCovariance, i: int, j: int, facts: Sequence[TraitFacts]
+) -> Iterator[_Row]:
     names, errors = covariance.names, covariance.errors
     suffix, both = pair_suffix(len(names), i, j), f"{names[i]} and {names[j]}"
     rg = _Row(f"rg{suffix}", f"genetic correlation of {both}")
     if weak := [names[k] for k in (i, j) if covariance.S[k, k] <= Z_95 * errors[k, k]]:
+        giants = [names[k] for k in (i, j) if facts[k].giant_locus and names[k] in weak]
         yield rg._replace(
             reason=f"The rg of {both} is not identified, because the h2 of {' and '.join(weak)} "
-            "is not significantly above zero."
+            f"is not significantly above zero{', for its one giant locus' * bool(giants)}."
         )
     else:
         estimate, se = covariance.correlation(i, j)

@@ -13,6 +13,7 @@ import numpy as np
 
 from mrci_bayes.arrays import Floats, Ints
 from mrci_bayes.errors import InputError
+from mrci_bayes.ld_regression.follow_up import at_first_stage
 from mrci_bayes.ld_regression.jackknife import edges_in, leave_one_out, solve
 from mrci_bayes.pair import Traits
 
@@ -44,9 +45,10 @@ class Design:
         scores = np.maximum(traits.column("ld_score"), 1.0)
         edges = edges_in(traits.rows, starts)
         _check(names, scores, edges)
-        root_n = np.sqrt(traits.variances)
+        effects, variances = at_first_stage(traits)
+        root_n = np.sqrt(variances)
         np.reciprocal(root_n, out=root_n)
-        z = traits.effects * root_n
+        z = effects * root_n
         root_n *= np.sqrt(scores)
         return cls(z, root_n, 1 / scores, [slice(*ends) for ends in pairwise(edges.tolist())])
 

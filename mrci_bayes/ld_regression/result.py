@@ -1,7 +1,7 @@
 """The result of LD-score regression: its summary in words and its files."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Any, Self
@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from mrci_bayes.ld_regression.covariance import GeneticCovariance, lower_triangle
-from mrci_bayes.ld_regression.estimates import estimates_of, pair_suffix
+from mrci_bayes.ld_regression.estimates import TraitFacts, estimates_of, pair_suffix, withheld
+from mrci_bayes.provenance import file_name, without_paths
 from mrci_bayes.results import Result, dropped_lines, p_text, wrapped
 from mrci_bayes.tables import to_records
 
@@ -36,6 +37,8 @@ class LdscResult(Result):
         so on, the further rows, of either file, that only their covariance lost.
     inputs
         Where the data came from, with checksums and the options that they were read with.
+    facts
+        For each trait, the chromosomes that its h² in `estimates` is for, and any doubts.
     """
 
     kind = "ldsc"
@@ -49,16 +52,47 @@ class LdscResult(Result):
     notes: tuple[str, ...]
     settings: dict[str, Any]
     inputs: dict[str, Any]
+    facts: list[TraitFacts] = field(default_factory=list)
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
         """By parameter: ``estimate se lower upper p status label reason``."""
-        return estimates_of(self.covariance, self.mean_chi2)
+        return estimates_of(self.covariance, self.mean_chi2, self.facts)
 
     @property
     def reasons(self) -> dict[str, str]:
         """By parameter, why it is missing or should be doubted; the others are left out."""
         return self.estimates.reason.dropna().to_dict()
+
+    def doubt_on(self, names: Collection[str]) -> str | None:
+        """Why the covariances among these traits cannot be reported, if they cannot."""
+        doubts = withheld(self.covariance, self.facts) if self.facts else {}
+        return next((doubts[name] for name in self._parameters_of(names) if name in doubts), None)
+
+    def notes_on(self, names: Collection[str]) -> tuple[str, ...]:
+        """The reasons and notes that go with any number that comes from these traits."""
+        others = [i for i, name in enumerate(self.covariance.names) if name not in names]
+        sources = [self.inputs.get(f"trait_{i + 1}", {}).get("path") for i in others]
+        unused = {
+            *(self.covariance.names[i] for i in others),
+            *map(file_name, filter(None, sources)),
+        }
+        notes = (without_paths(note, self.inputs) for note in self.notes)
+        reasons = (self.reasons.get(name) for name in self._parameters_of(names))
+        return (
+            *filter(None, reasons),
+            *(
+                note
+                for note in notes
+                if not note.startswith("S is") and note.partition(": ")[0] not in unused
+            ),
+        )
+
+    def _parameters_of(self, names: Collection[str]) -> list[str]:
+        every = self.covariance.names
+        used = [i for i, name in enumerate(every) if name in names]
+        pairs = (f"gcov{pair_suffix(len(every), i, j)}" for i, j in combinations(used, 2))
+        return [*(f"h2_total_{i + 1}" for i in used), *pairs]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -76,12 +110,14 @@ class LdscResult(Result):
         return {
             **{name: getattr(self, name) for name in self.__dataclass_fields__},
             "covariance": {"names": self.covariance.names, **matrices},
+            "facts": list(map(asdict, self.facts)),
             "estimates": to_records(self.estimates.reset_index()),
         }
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
-        values = {name: record[name] for name in cls.__dataclass_fields__}
+        values = {name: record[name] for name in cls.__dataclass_fields__ if name != "facts"}
+        values["facts"] = [TraitFacts(**facts) for facts in record.get("facts", ())]
         saved = record["covariance"]
         values["covariance"] = GeneticCovariance(
             tuple(saved["names"]), *(np.array(saved[name], dtype=float) for name in _MATRICES)
@@ -93,9 +129,10 @@ class LdscResult(Result):
         names = self.covariance.names
         sources = {f"trait_{i + 1}": name for i, name in enumerate(names)}
         traits, pairs = [], []
-        for i, name in enumerate(names):
+        for i in range(len(names)):
             shown = (f"{each}_{i + 1}" for each in ("h2_total", "intercept", "mean_chi2", "ratio"))
-            traits.append([name, *map(self._cell, shown), f"{self.n_snps[i][i]:,}"])
+            label = self.estimates.label[f"h2_total_{i + 1}"].removeprefix("h2 of ")
+            traits.append([label, *map(self._cell, shown), f"{self.n_snps[i][i]:,}"])
         for i, j in combinations(range(len(names)), 2):
             both, suffix = f"{names[i]} and {names[j]}", pair_suffix(len(names), i, j)
             sources[f"pair_{i + 1}_{j + 1}"] = f"the covariance of {both}"
@@ -110,7 +147,7 @@ class LdscResult(Result):
         if pairs:
             yield _aligned(["", "rg", "p", "covariance", "intercept", "SNPs"], pairs)
         yield ""
-        yield from map(wrapped, (*self.reasons.values(), *self.notes))
+        yield from map(wrapped, dict.fromkeys((*self.reasons.values(), *self.notes)))
         yield from dropped_lines(self.dropped, sources)
 
     def _cell(self, parameter: str) -> str:

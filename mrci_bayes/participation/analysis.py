@@ -1,7 +1,7 @@
 """From harmonised GWAS to every correction that they allow."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from math import isclose
 
@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from mrci_bayes.arrays import Floats
+from mrci_bayes.errors import InputError
 from mrci_bayes.inference.estimate import estimate
 from mrci_bayes.inference.result import FitResult
 from mrci_bayes.ld_regression.covariance import GeneticCovariance
 from mrci_bayes.ld_regression.regression import regress
+from mrci_bayes.ld_regression.signal import check_signal
 from mrci_bayes.pair import Pair, Traits
 from mrci_bayes.parameters import DELTAS
 from mrci_bayes.participation import corrections
@@ -30,7 +32,8 @@ _LARGEST_CORRELATION = 0.95
 
 def correct(traits: Traits, plan: Plan, settings: Settings) -> BiasResult:
     """`traits` are the two of interest, then those of ``plan.roles``."""
-    covariance = regress(traits, (*settings.names, *plan.roles))
+    check_signal(traits, settings.names, needs_heritability=plan.causal)
+    traits, covariance = _on_checked_scale(traits, (*settings.names, *plan.roles))
     correlation = plan.phenotypic_correlation
     if correlation is None:
         correlation = _correlation_of_noise(covariance)
@@ -71,7 +74,21 @@ def correct(traits: Traits, plan: Plan, settings: Settings) -> BiasResult:
         dropped=traits.dropped,
         notes=tuple(notes),
         inputs=traits.inputs,
+        chromosomes=traits.chromosomes,
     )
+
+
+def _on_checked_scale(traits: Traits, names: Sequence[str]) -> tuple[Traits, GeneticCovariance]:
+    """The corrections add one trait's effects to another's, so every scale has to be right."""
+    covariance = regress(traits, names)
+    intercepts = zip(
+        np.diag(covariance.intercepts), np.diag(covariance.intercept_errors), strict=True
+    )
+    checked = traits.after_genomic_control(names, list(intercepts))
+    for name, scale in zip(names, checked.scales, strict=False):
+        if doubt := scale.doubt or scale.sd_doubt:
+            raise InputError(f"{name}: {doubt}")
+    return checked, covariance if checked.effects is traits.effects else regress(checked, names)
 
 
 def selection_models(

@@ -1,6 +1,6 @@
 """The result of correcting for participation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -55,6 +55,7 @@ class BiasResult(Result):
     dropped: dict[str, dict[str, int]]
     notes: tuple[str, ...]
     inputs: dict[str, Any]
+    chromosomes: Sequence[int] = ()
 
     @property
     def estimates(self) -> pd.DataFrame:
@@ -65,7 +66,7 @@ class BiasResult(Result):
     @property
     def labels(self) -> dict[str, str]:
         """The headline parameters, in words."""
-        return headline_labels(self.names[:2])
+        return headline_labels(self.names[:2], self.chromosomes)
 
     @property
     def assumptions(self) -> dict[str, str]:
@@ -90,7 +91,7 @@ class BiasResult(Result):
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
-        values = {name: record[name] for name in cls.__annotations__}
+        values = {name: record[name] for name in cls.__annotations__ if name in record}
         values["corrections"] = from_records(record["corrections"]).set_index(
             ["method", "parameter"]
         )

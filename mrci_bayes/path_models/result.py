@@ -37,6 +37,8 @@ class PathFit(Result):
         `chisq` plus twice the number of free parameters.
     notes
         Reasons to distrust the fit, such as a negative variance.
+    data_notes
+        What LD-score regression said of the traits' files.
     """
 
     kind = "sem"
@@ -55,6 +57,7 @@ class PathFit(Result):
     srmr: float
     aic: float
     notes: tuple[str, ...]
+    data_notes: tuple[str, ...] = ()
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -70,6 +73,7 @@ class PathFit(Result):
             "parameters": to_records(self.parameters),
             **{name: None if np.isnan(value) else value for name, value in statistics.items()},
             "notes": list(self.notes),
+            "data_notes": list(self.data_notes),
         }
 
     @classmethod
@@ -84,6 +88,7 @@ class PathFit(Result):
             V=np.array(record["V"]),
             parameters=from_records(record["parameters"]),
             notes=tuple(record["notes"]),
+            data_notes=tuple(record.get("data_notes", ())),
             **statistics,
         )
 
@@ -111,6 +116,9 @@ class PathFit(Result):
         else:
             yield f"\nchi-square {self.chisq:.2f} on 0 df: a saturated model cannot be tested"
         yield f"CFI {self.cfi:.3f}, SRMR {self.srmr:.3f}, AIC {self.aic:.2f}"
+        if self.data_notes:
+            yield ""
+            yield from map(wrapped, self.data_notes)
 
 
 def _decimal(value: float, absent: str = "-") -> str:

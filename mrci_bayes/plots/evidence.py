@@ -3,6 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from mrci_bayes.classical import FEWEST_INSTRUMENTS
 from mrci_bayes.figures import BLUE, GREEN, new_figure, styled
 from mrci_bayes.inference.result import FitResult
 from mrci_bayes.plots.parts import COLOUR_OF, diagnostic, direction, forest
@@ -36,7 +37,8 @@ def methods(result: FitResult, delta: str = "delta_21") -> Figure:
         rows.append(paper.assign(label="paper's likelihood", colour=GREEN))
     classical = result.classical
     classical = classical[(classical.parameter == delta) & (classical.instruments == "all")]
-    status = classical.p.notna().map({True: "ok", False: "too few instruments"})
+    absent = "withheld" if (classical.n >= FEWEST_INSTRUMENTS).all() else "too few instruments"
+    status = classical.estimate.notna().map({True: "ok", False: absent})
     rows.append(
         classical.assign(label=classical.method.map(_METHODS), status=status, colour="0.35")
     )
@@ -44,7 +46,7 @@ def methods(result: FitResult, delta: str = "delta_21") -> Figure:
     figure = new_figure(5, 2.8)
     axes = figure.subplots()
     forest(axes, pd.concat(rows))
-    axes.set_xlabel("effect, with its 95% interval")
+    axes.set_xlabel("effect in SDs, with its 95% interval")
     figure.suptitle(title, size="medium")
     return figure
 

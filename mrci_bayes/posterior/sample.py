@@ -20,6 +20,7 @@ from mrci_bayes.inference.fits import Fits
 from mrci_bayes.inference.result import FitResult
 from mrci_bayes.inference.verdicts import DISAGREEMENT_IN_SES, Status
 from mrci_bayes.output import to_json
+from mrci_bayes.pair import Pair
 from mrci_bayes.parameters import NEEDS, POSITIVE, REPORTED, SLOPE_OF, SUBMODELS
 from mrci_bayes.posterior import weights
 from mrci_bayes.posterior.calibrate import calibration_for, unidentified
@@ -61,7 +62,7 @@ def sample_posterior(
     failed = [
         f"{failure} (in the {run.mode.model} model)" for _, run in runs for failure in run.failures
     ]
-    doubts = _doubts(point, [run for _, run in runs], failed)
+    doubts = _doubts(point, pair, [run for _, run in runs], failed)
     estimates = summarise(
         {name: trace.posterior[name].to_numpy() for name in REPORTED}, point, doubts
     )
@@ -116,7 +117,9 @@ def mixed(each: Sequence[Mapping[str, Floats]], picks: Ints) -> dict[str, Floats
     return {name: np.choose(picks, [variables[name] for variables in each]) for name in shared}
 
 
-def _doubts(point: FitResult, runs: Sequence[Run], failed: Sequence[str]) -> dict[str, str]:
+def _doubts(
+    point: FitResult, pair: Pair, runs: Sequence[Run], failed: Sequence[str]
+) -> dict[str, str]:
     """The fit's ``ok`` rows that sampling makes ambiguous, with the reason."""
     ok = point.estimates[point.estimates.status == Status.OK]
     if failed:
@@ -125,7 +128,8 @@ def _doubts(point: FitResult, runs: Sequence[Run], failed: Sequence[str]) -> dic
     for component, delta in SLOPE_OF.items():
         slopes = [run.mode.free[delta] for run in runs] if delta in ok.index else []
         if len(slopes) > 1 and np.ptp(slopes) > DISAGREEMENT_IN_SES * ok.se[delta]:
-            reason = f"The posterior has modes at {min(slopes):+.2f} and {max(slopes):+.2f}."
+            ends = (pair.slope_in_words(delta, end(slopes)) for end in (min, max))
+            reason = f"The posterior has modes at {' and '.join(ends)}."
             doubts |= {name: reason for name in ok.index if {component, "c"} & {*NEEDS[name]}}
     return doubts
 

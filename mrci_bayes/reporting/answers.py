@@ -8,8 +8,12 @@ import pandas as pd
 
 from mrci_bayes.liability import liability_per_log_odds
 from mrci_bayes.parameters import exposure_first
-from mrci_bayes.reporting.page import number
+from mrci_bayes.reporting.page import number, significant
 from mrci_bayes.results import p_value
+from mrci_bayes.scales import LOG_ODDS
+
+_LIMITS = ("estimate", "lower", "upper")
+_LARGEST_LOG_ODDS = 10.0  # beyond which the exposure's unit is too large for a useful odds ratio
 
 
 class Answer(NamedTuple):
@@ -22,13 +26,26 @@ class Answer(NamedTuple):
 
 
 def answer(
-    delta: str, row: pd.Series, reason: str, names: Sequence[str], inputs: Mapping[str, Any]
+    delta: str,
+    row: pd.Series,
+    reason: str,
+    names: Sequence[str],
+    inputs: Mapping[str, Any],
+    in_file_units: pd.Series | None = None,
 ) -> Answer:
-    """`row` is the δ's row of a table of estimates."""
+    """`row` is the δ's row of a table of estimates, and `in_file_units` that of its answers."""
     exposure, outcome = exposure_first(delta, names)
     prevalences = [inputs.get(f"trait_{i}", {}).get("prevalence") for i in (1, 2)]
+    if in_file_units is not None and in_file_units.status != row.status:  # SDs alone are withheld.
+        given = answer(delta, in_file_units, in_file_units.reason, names, {}, in_file_units)
+        return given._replace(details=[*given.details, f"Nothing is given in SDs. {reason}"])
     if row.status == "ok":
-        headline, details = _in_units(row, exposure, outcome, *exposure_first(delta, prevalences))
+        headline, details = _in_sds(row, exposure, outcome, *exposure_first(delta, prevalences))
+        if in_file_units is not None:
+            headline, first = _in_file_units(in_file_units, row, headline)
+            # The odds ratio of the files is exact, where that from the liability scale is not.
+            in_sds = details[0].replace("The estimate is", "In SDs, it is")
+            details = first if row is in_file_units else [*first, in_sds]
     elif row.status == "ambiguous":
         headline = "There is no single answer."
         details = ["Do not report one estimate."]
@@ -38,7 +55,32 @@ def answer(
     return Answer(exposure, outcome, row.status, headline, details, reason)
 
 
-def _in_units(
+def _in_file_units(row: pd.Series, in_sds: pd.Series, unclear: str) -> tuple[str, list[str]]:
+    headline = unclear
+    if not row.lower <= 0 <= row.upper:
+        verb = "raises" if row.estimate > 0 else "lowers"
+        headline = (
+            f"{row.exposure} {verb} {row.outcome} by {significant(abs(row.estimate))} "
+            f"{row.outcome_unit} per {row.exposure_unit}."
+        )
+    estimate, lower, upper = (significant(row[name]) for name in _LIMITS)
+    details = [
+        f"The estimate is {estimate} {row.outcome_unit} of {row.outcome} per {row.exposure_unit} "
+        f"of {row.exposure} (95% interval {lower} to {upper}; {_evidence(in_sds)})."
+    ]
+    if row.outcome_unit == LOG_ODDS and max(abs(row.lower), abs(row.upper)) < _LARGEST_LOG_ODDS:
+        ratio, lower, upper = (f"{exp(row[name]):.4g}" for name in _LIMITS)
+        details.append(f"That is an odds ratio of {ratio} ({lower} to {upper}).")
+    return headline, details
+
+
+def _evidence(row: pd.Series) -> str:
+    if "prob_positive" in row:
+        return f"{row.prob_positive:.1%} of posterior draws are above zero"
+    return p_value(row.p)
+
+
+def _in_sds(
     row: pd.Series,
     exposure: str,
     outcome: str,
@@ -53,16 +95,13 @@ def _in_units(
     else:
         verb = "raises" if row.estimate > 0 else "lowers"
         headline = f"One SD more {cause} {verb} {effect} by {abs(row.estimate):.3f} SD."
-    evidence = p_value(row.p)
-    if "prob_positive" in row:
-        evidence = f"{row.prob_positive:.1%} of posterior draws are above zero"
     details = [
         f"The estimate is {number(row.estimate)} SD of {effect} per SD of {cause} "
-        f"(95% interval {interval}; {evidence})."
+        f"(95% interval {interval}; {_evidence(row)})."
     ]
     if outcome_prevalence is not None:
         scale = liability_per_log_odds(outcome_prevalence)
-        ratio, lower, upper = (exp(row[name] / scale) for name in ("estimate", "lower", "upper"))
+        ratio, lower, upper = (exp(row[name] / scale) for name in _LIMITS)
         details.append(
             f"That is an odds ratio for {outcome} of about {ratio:.2f} ({lower:.2f} to "
             f"{upper:.2f}), at a prevalence of {100 * outcome_prevalence:g}%."

@@ -32,7 +32,14 @@ def figures(result: Any) -> Figures:
 def page(result: FitResult, figures: Figures) -> str:
     names, deltas = result.settings.names, SLOPE_OF.values()
     answers = [
-        answer(delta, result.estimates.loc[delta], result.reasons[delta], names, result.inputs)
+        answer(
+            delta,
+            result.estimates.loc[delta],
+            result.reasons[delta],
+            names,
+            result.inputs,
+            result.in_file_units.get(delta),
+        )
         for delta in deltas
     ]
     compared = result.diagnostics.get("comparison", pd.DataFrame(columns=["method", "parameter"]))

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from functools import cache
 from io import BytesIO
 from math import isnan
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from mrci_bayes.provenance import file_name, without_paths
 from mrci_bayes.results import Result, p_text
 
 if TYPE_CHECKING:
@@ -37,18 +37,8 @@ def number(value: float | None, digits: int = 3) -> str:
     return (f"{value:.1e}" if tiny else f"{value:,.{digits}f}").replace("-", "−")
 
 
-def _file_name(path: str | None) -> str:
-    """A report is passed around, and a whole path says more than its readers need to know."""
-    return PurePath(path).name if path else "a table in memory"
-
-
-def _without_paths(note: str, inputs: Mapping[str, Any]) -> str:
-    """A note about a file starts with its path, as the user typed it."""
-    names = {
-        _file_name(source.get("path")) for source in inputs.values() if isinstance(source, dict)
-    }
-    label, colon, rest = note.partition(": ")
-    return _file_name(label) + colon + rest if _file_name(label) in names else note
+def significant(value: float) -> str:
+    return f"{value:.3g}".replace("-", "−")
 
 
 @cache
@@ -65,10 +55,10 @@ def _environment() -> Environment:
         "p": lambda p: p_text(p).replace("NA", "–"),
         "spaced": lambda name: name.replace("_", " "),
         "arrows": lambda label: label.replace(" -> ", " → "),
-        "significant": lambda value: f"{value:.3g}".replace("-", "−"),
+        "significant": significant,
         "lookup": lambda key, mapping: mapping[key],
-        "file_name": _file_name,
-        "without_paths": _without_paths,
+        "file_name": file_name,
+        "without_paths": without_paths,
         "rows": lambda table: table.reset_index().to_dict("records"),
     }
     return environment

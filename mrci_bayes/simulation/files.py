@@ -26,8 +26,8 @@ def gwas_table(genome: Genome, study: Study, z: Floats) -> pl.DataFrame:
     if study.prevalence is not None:
         sizes = {"N_CASES": study.cases, "N_CONTROLS": study.n - study.cases}
     return genome.snps.select(
+        CHR="chrom",  # With SNP first, the header would start as MungeSumstats' do.
         SNP="snp",
-        CHR="chrom",
         BP="pos",
         A1="a1",
         A2="a2",

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import polars as pl
 
@@ -14,8 +14,13 @@ from mrci_bayes.sumstats.table import BASE, Screen, drop_rows
 MISSING = ("", ".", "-", "?", "NA", "N/A", "#NA", "#N/A", "<NA>", "NAN", "NULL", "NONE")
 MAX_UNREADABLE_SHARE = 0.01
 
+# As PLINK numbers them.
+OTHER_CHROMOSOMES = {"X": 23, "Y": 24, "XY": 25, "MT": 26, "M": 26}
+
 _IDENTITY = ("snp", "chromosome", "position")
-_PLACE_IN_NAME = r"^(?i:chr)?(?<chromosome>[0-9]+)[:_-](?<position>[0-9]+)"
+_PLACE_IN_NAME = r"^(?i:chr)?(?<chromosome>[0-9]+|[XYxy])[:_-](?<position>[0-9]+)"
+_NUMBER = r"[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?"
+_INTERVAL = rf"(?<ci_lower>-?{_NUMBER})\s*(?:[,;–-]|to)\s*(?<ci_upper>-?{_NUMBER})"
 _GROUP_MARKS = r"\s'"
 _SCIENTIFIC = r"^\s*(?<mantissa>[0-9.]+)[eE](?<exponent>-[0-9]+)\s*$"
 
@@ -26,9 +31,13 @@ def parse_cells(
     screen: Screen | None,
     label: str,
     dropped: dict[str, int],
+    optional: Collection[str] = (),
 ) -> pl.DataFrame:
-    """Join chunks into one typed table of SNPs, leaving out columns that hold no value."""
-    numbers = _NumberParser([role for role in columns.names if role in NUMERIC_ROLES])
+    """Join chunks into one typed table of SNPs.
+
+    Columns that hold no value are left out, as are unreadable ones of `optional` roles.
+    """
+    numbers = _NumberParser([role for role in columns.names if role in NUMERIC_ROLES], optional)
     spent = columns.positions.keys() - {*NUMERIC_ROLES, *ALLELE_ROLES, *_IDENTITY}
     parsed = []
     for chunk in chunks:
@@ -37,9 +46,14 @@ def parse_cells(
             chunk = screen.keep(chunk, dropped)
         chunk = numbers.parse(_unpacked(chunk, columns))
         parsed.append(_snps_only(chunk.drop("line", *spent), dropped))
-    numbers.check(columns, label)
     table = pl.concat(parsed, how="diagonal")
-    return table.drop(role for role in numbers.roles if table[role].null_count() == table.height)
+    empty = {role for role in numbers.roles if table[role].null_count() == table.height}
+    return table.drop(empty | numbers.unreadable(columns, label))
+
+
+def places_in(names: pl.Series) -> pl.DataFrame:
+    """The ``chromosome`` and ``position`` in names such as 7:1000:A:G; null in other names."""
+    return _places(names.str.extract_groups(_PLACE_IN_NAME).struct.unnest())
 
 
 def _text(name: str) -> pl.Expr:
@@ -58,24 +72,34 @@ def _wanted_tests(chunk: pl.DataFrame, dropped: dict[str, int]) -> pl.DataFrame:
 def _identified(chunk: pl.DataFrame, dropped: dict[str, int]) -> pl.DataFrame:
     """Give every row a ``snp``, ``chromosome`` and ``position``, each null if it is not known."""
     chunk = chunk.with_columns(snp=_text("snp") if "snp" in chunk else pl.lit(None, pl.String))
-    chromosome = position = pl.lit(None, pl.UInt32)
-    if not chunk["snp"].str.starts_with("rs").all():
-        name = pl.col("snp")
+    name, all_rsids = pl.col("snp"), chunk["snp"].str.starts_with("rs").fill_null(False).all()
+    if not all_rsids:
         chunk = chunk.with_columns(pl.when(~name.is_in(MISSING)).then(name))
-        if "chromosome" not in chunk or "position" not in chunk:
-            chunk = chunk.with_columns(name.str.extract_groups(_PLACE_IN_NAME).struct.unnest())
+        if "vcf_info" in chunk:
+            stated = "rs" + _text("vcf_info").str.extract(r"(?i)(?:^|;)RSID=(?:rs)?([0-9]+)")
+            chunk = chunk.with_columns(snp=pl.coalesce(stated, name))
     if "chromosome" in chunk and "position" in chunk:
-        chromosome, position = (pl.lit(_whole(chunk[role])) for role in ("chromosome", "position"))
-    chunk = chunk.with_columns(chromosome=chromosome, position=position)
+        chunk = chunk.with_columns(_places(chunk))
+    elif all_rsids:
+        chunk = chunk.with_columns(**dict.fromkeys(_IDENTITY[1:], pl.lit(None, pl.UInt32)))
+    else:
+        chunk = chunk.with_columns(places_in(chunk["snp"]))
     nameless = pl.col("snp").is_null() & pl.col("position").is_null()
     return drop_rows(chunk, {"missing_name": nameless}, dropped)
+
+
+def _places(cells: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([_whole(cells[role]) for role in _IDENTITY[1:]])
 
 
 def _whole(cells: pl.Series) -> pl.Series:
     numbers = cells.cast(pl.UInt32, strict=False)
     if numbers.null_count() > cells.null_count():  # as in chr7, 1,000,000 or R's 1e+06
         text = cells.cast(pl.String).str.strip_chars().str.strip_chars_start("chrCHR")
-        text = _ungrouped(text, rf"{_GROUP_MARKS},.")
+        if cells.name == "chromosome":
+            text = text.str.to_uppercase().replace(OTHER_CHROMOSOMES)
+        else:
+            text = _ungrouped(text, rf"{_GROUP_MARKS},.")
         numbers = text.cast(pl.Float64, strict=False).cast(pl.UInt32, strict=False)
     return numbers
 
@@ -87,10 +111,12 @@ def _ungrouped(text: pl.Series, marks: str) -> pl.Series:
 
 
 def _unpacked(chunk: pl.DataFrame, columns: Columns) -> pl.DataFrame:
-    if not (packing := columns.layout.packing):
-        return chunk
-    roles = [role for role in columns.names if role not in columns.positions]
-    return chunk.hstack(packing.unpack(chunk.cast(pl.String)).select(roles)) if roles else chunk
+    if "ci" in chunk and "ci_lower" not in chunk and "ci_upper" not in chunk:
+        chunk = chunk.with_columns(_text("ci").str.extract_groups(_INTERVAL).struct.unnest())
+    if roles := [role for role in columns.names if role not in chunk and role not in _IDENTITY]:
+        assert columns.layout.packing
+        chunk = chunk.hstack(columns.layout.packing.unpack(chunk.cast(pl.String)).select(roles))
+    return chunk
 
 
 class _NumberParser:
@@ -100,8 +126,9 @@ class _NumberParser:
     cannot be read, and dropping those rows would select among the SNPs.
     """
 
-    def __init__(self, roles: list[str]) -> None:
+    def __init__(self, roles: list[str], optional: Collection[str]) -> None:
         self.roles = roles
+        self._optional = optional
         self._n_rows = 0
         self._n_unreadable: Counter[str] = Counter()
         self._examples: dict[str, tuple[int, str]] = {}
@@ -122,15 +149,19 @@ class _NumberParser:
             numbers = numbers.with_columns(log_of_tiny_p=_logarithms(chunk["p"]))
         return chunk.with_columns(numbers.fill_nan(None))
 
-    def check(self, columns: Columns, label: str) -> None:
-        for role, count in self._n_unreadable.items():
-            if count > max(1, MAX_UNREADABLE_SHARE * self._n_rows):
+    def unreadable(self, columns: Columns, label: str) -> set[str]:
+        """The optional roles that cannot be read. Any other that cannot is refused."""
+        most = max(1, MAX_UNREADABLE_SHARE * self._n_rows)
+        counts = {role: count for role, count in self._n_unreadable.items() if count > most}
+        for role, count in counts.items():
+            if role not in self._optional:
                 line, value = self._examples[role]
                 raise InputError(
                     f"{label}: column {columns.names[role]} has {count:,} values that are not "
                     f"numbers, such as {value!r} on line {line:,}. Write plain numbers, without "
                     "units or thousands separators, and NA for missing ones."
                 )
+        return set(counts)
 
 
 def _respelled_numbers(text: pl.Series, chunk: pl.DataFrame) -> pl.Series:

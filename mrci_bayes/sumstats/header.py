@@ -12,6 +12,7 @@ from mrci_bayes.sumstats.layouts import (
     COLUMN_OPTION,
     COMMON_NAMES,
     LAYOUTS,
+    MUNGESUMSTATS_COLUMNS,
     POPULATION,
     SIGNED_ROLES,
     Layout,
@@ -20,7 +21,7 @@ from mrci_bayes.sumstats.packed import VCF_SAMPLE
 
 # Naming a column for one of these roles sets aside the columns that would be preferred to it.
 _OVERRULES = {
-    "z": ("beta", "odds_ratio", "se"),
+    "z": ("beta", "odds_ratio", "se", "ci", "ci_lower", "ci_upper"),
     "beta": ("odds_ratio",),
     "odds_ratio": ("beta",),
     "n": ("n_effective", "n_effective_half"),
@@ -45,12 +46,15 @@ class Columns:
         What messages call each role that is read or unpacked.
     case_control_column
         A column that only a case-control study would have, if there is one.
+    in_mungesumstats_order
+        Whether the header starts as MungeSumstats' do, and A1 is taken as the effect allele.
     """
 
     layout: Layout
     positions: dict[str, int]
     names: dict[str, str]
     case_control_column: str | None
+    in_mungesumstats_order: bool
 
 
 def plain_name(name: str) -> str:
@@ -60,11 +64,12 @@ def plain_name(name: str) -> str:
 
 def known_names(chosen: Mapping[str, str]) -> frozenset[str]:
     """The plain names by which a header line is told from the lines above it."""
-    return frozenset(
+    known = (
         [name for names in COMMON_NAMES.values() for name in names]
         + [name for layout in LAYOUTS for name in f"{layout.alleles} {layout.signature}".split()]
         + [plain_name(name) for name in chosen.values()]
     )
+    return frozenset([*known, *(name.replace("_", "") for name in known)])
 
 
 def match_header(
@@ -78,6 +83,8 @@ def match_header(
     header = _Header(names, label)
     roles = _chosen_positions(header, chosen)
     layout = next((layout for layout in LAYOUTS if _applies(layout, header, chosen)), _USER_LAYOUT)
+    if layout.doubt and not chosen.keys() & layout.settled_by:
+        raise InputError(f"{label}: {layout.doubt}")
     population = _population(layout, header, population, chosen)
     set_aside = {*unneeded, *(role for choice in chosen for role in _OVERRULES.get(choice, ()))}
 
@@ -97,10 +104,14 @@ def match_header(
         positions |= {source: header.position(source) for source in packing.sources}
         unpacked = {role: name for role, name in packing.roles.items() if role not in set_aside}
         role_names = unpacked | role_names
+    if "ci" in role_names and not role_names.keys() & {"ci_lower", "ci_upper"}:
+        role_names = dict.fromkeys(("ci_lower", "ci_upper"), role_names["ci"]) | role_names
     _check_complete(role_names, header)
     signs = header.matching([CASE_CONTROL_COLUMNS])
     sign = names[header.plain.index(signs[0])] if signs else None
-    return Columns(layout, positions, role_names, sign)
+    in_order = tuple(filter(None, header.plain))[:5] == MUNGESUMSTATS_COLUMNS
+    counts_a1 = plain_name(role_names["effect_allele"]) == "a1" and layout.name != "MTAG"
+    return Columns(layout, positions, role_names, sign, in_order and counts_a1)
 
 
 class _Header:
@@ -110,7 +121,8 @@ class _Header:
         self._label = label
 
     def matching(self, patterns: Iterable[str]) -> list[str]:
-        return [name for pattern in patterns for name in self.plain if re.fullmatch(pattern, name)]
+        loose = (pattern.replace("_", "_?") for pattern in patterns)
+        return [name for pattern in loose for name in self.plain if re.fullmatch(pattern, name)]
 
     def position(self, name: str) -> int:
         if (count := self.plain.count(plain_name(name))) != 1:
@@ -173,7 +185,7 @@ def _population(
 
 
 def _add_alleles(roles: dict[str, int], layout: Layout, header: _Header) -> None:
-    own = layout.alleles.split()
+    own = [header.matching([pattern])[0] for pattern in layout.alleles.split()]
     missing = [role for role in ALLELE_ROLES if role not in roles]
     if len(missing) == len(ALLELE_ROLES):
         roles.update(zip(ALLELE_ROLES, map(header.position, own), strict=False))

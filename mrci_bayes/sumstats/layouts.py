@@ -1,7 +1,7 @@
 """The column layouts that are recognised, as data.
 
 Every name is a regular expression for the whole of a column's name, in lower case and with
-underscores for punctuation.
+underscores for punctuation. An underscore in it may be absent, as in ``effectAllele``.
 """
 
 from collections.abc import Mapping
@@ -22,28 +22,31 @@ COMMON_NAMES = _names(
     snp="rsid rs_id rsids rs_number snp snpid snp_id markername markerid marker id variant_id",
     effect_allele="",
     other_allele="",
-    chromosome="chr chrom chromosome chromosome_b37 chromosome_b38",
+    chromosome="chr chrom chromosome chromsome chromosome_b37 chromosome_b38",
     position="bp pos position base_pair_location pos_b37 bp_hg19 position_b37 pos_b38 position_b38",
     beta="beta b effect log_odds logor log_or effect_size",
     odds_ratio="or odds_ratio hazard_ratio",
     se="se standard_error stderr sebeta log_or_se",
     ci_lower="ci_lower or_95l l95",
     ci_upper="ci_upper or_95u u95",
-    z="z zscore z_score z_stat",
-    p="p pval pvalue p_value p_val",
-    neg_log10_p="neg_log_10_p_value neglog10_pval log10p log10_p neg_log10_p mlogp",
-    n="n nmiss obs_ct n_total sample_size totalsamplesize n_complete_samples",
-    n_cases="n_cases n_case ncases ncase n_cas ncas nca",
-    n_controls="n_controls n_control ncontrols n_ctrl n_con ncon nco",
-    n_effective="n_eff neff n_effective",
-    n_effective_half="neff_half neffdiv2",
+    ci="ci ci_95",
+    z="z z_score z_stat",
+    p="p p_val p_value",
+    neg_log10_p="neg_log_10_p_value neg_log10_pval log10_p neg_log10_p mlogp minus_log10_pval",
+    n="n nmiss obs_ct n_total total_n sample_size total_sample_size n_complete_samples num_samples"
+    " n_samples",
+    n_cases="n_cases n_case n_cas n_ca num_cases cases",
+    n_controls="n_controls n_control n_ctrls n_ctrl n_con n_co num_controls controls",
+    n_effective="n_eff n_effective effective_n",
+    n_effective_half="n_eff_half n_eff_div_2",
     frequency=r"eaf effect_allele_frequency effect_allele_freq af1 a1_freq a1freq freq1 frq freq"
     r" fcon frq_u_\d+ freq_tested_allele\w*",
-    maf="maf minor_af",
+    maf="maf minor_af imp_maf af",
     info="info impinfo imputationinfo median_info mach_r2 rsq",
     test="",
     low_confidence="",
     vcf_sample="",
+    vcf_info="",
 )
 ALLELE_ROLES = ("effect_allele", "other_allele")
 SIGNED_ROLES = ("beta", "odds_ratio", "z")
@@ -76,6 +79,8 @@ class Layout:
         Roles that are not columns of their own.
     prefix
         Marks the alleles and effects that belong together, where a file has two sets.
+    doubt, settled_by
+        Why the header cannot be trusted, with the mend, and the roles of which naming one does it.
     """
 
     name: str
@@ -86,6 +91,8 @@ class Layout:
     packing: Packing | None = None
     prefix: str = ""
     case_control: bool = False
+    doubt: str = ""
+    settled_by: tuple[str, ...] = ALLELE_ROLES
 
 
 _FASTGWA = "chr snp pos n af1 beta se p"
@@ -93,6 +100,9 @@ _SIGNS_OF_EFFECT_ON_A2 = (
     "af2 a2_freq a2freq af_a2 freq_a2 frq_a2 freq2 beta_a2 effect_allele ea tested_allele"
 )
 _SSF = "chromosome base_pair_location standard_error"
+_META = "(?:all_)?inv_var_meta"
+# MungeSumstats starts every file so, and its effects count A2.
+MUNGESUMSTATS_COLUMNS = ("snp", "chr", "bp", "a1", "a2")
 
 LAYOUTS = (  # The first that applies is taken.
     Layout(
@@ -130,10 +140,21 @@ LAYOUTS = (  # The first that applies is taken.
     Layout("DIAGRAM 2018", "ea nea", "snp chr pos eaf pvalue neff"),
     Layout("plain", "effect_allele other_allele"),
     Layout("plain", "effect_allele non_effect_allele"),
-    Layout("plain", "effect_allele noneffect_allele"),
     Layout("plain", "tested_allele other_allele"),
     Layout("plain", "ea nea"),
     Layout("plain", "ea oa"),
+    Layout("MVP", "ea", "ref alt", names=_names(frequency="af eaf"), packing=REF_OR_ALT),
+    Layout("plain", "effect_allele", "ref alt", packing=REF_OR_ALT),
+    Layout(
+        "MTAG",
+        "a1 a2",
+        "mtag_(?:beta|z)",
+        doubt="is MTAG's output. Its Z and N are the input GWAS's, and its mtag_ columns borrow "
+        "from other traits, which would pass for a causal link with them. To use the input, give "
+        f"{COLUMN_OPTION} z=Z; to use MTAG's result all the same, give z=mtag_z, with its "
+        "GWAS-equivalent size as --n.",
+        settled_by=SIGNED_ROLES,
+    ),
     Layout("fastGWA-GLMM", "a1 a2", f"{_FASTGWA} se_t p_nospa", case_control=True),
     Layout("fastGWA", "a1 a2", _FASTGWA),
     Layout("MRCI", "a1 a2", "snp nmiss beta se", names=_names(test="test")),
@@ -162,14 +183,50 @@ LAYOUTS = (  # The first that applies is taken.
         names=_names(p="p_bolt_lmm_inf p_linreg p_bolt_lmm"),
     ),
     Layout("SAIGE", "allele2 allele1", "af_allele2 tstat", names=_names(frequency="af_allele2")),
+    Layout(
+        "de Lange 2017",
+        "allele1 allele2",
+        "markername pval_(?:ibdseq|iibdgc|gwas3)",
+        case_control=True,
+        doubt="is in the layout of de Lange et al. (2017). It looks like METAL's, but most "
+        "pipelines take its effects to count Allele2, and a wrong allele would reverse both causal "
+        f"effects. Look it up in the file's README, and give {COLUMN_OPTION} effect_allele=NAME.",
+    ),
     Layout("METAL", "allele1 allele2", "markername effect stderr"),
     Layout(
         "METAL",
         "allele1 allele2",
         "markername weight zscore",
-        names=_names(n="n totalsamplesize weight"),
+        names=_names(n="n total_sample_size weight"),
     ),
-    Layout("GWAS-VCF", "alt ref", "chrom pos id format", names=_names(info=""), packing=VCF_SAMPLE),
+    Layout(
+        "GWAS-VCF",
+        "alt ref",
+        "chrom pos id format",
+        names=_names(info="", vcf_info="info"),
+        packing=VCF_SAMPLE,
+    ),
+    Layout(
+        "biobank meta-analysis",
+        "alt ref",
+        f"{_META}_beta",
+        names=_names(
+            beta=f"{_META}_beta",
+            se=f"{_META}_sebeta",
+            p=f"{_META}_p",
+            neg_log10_p=f"{_META}_mlogp",
+            frequency="all_meta_af",
+            n_cases=f"n_case {_META}_cases",
+            n_controls=f"n_ctrl {_META}_controls",
+        ),
+        case_control=True,
+    ),
+    Layout(
+        "GSCAN",
+        "alt ref",
+        "af stat effective_n|number_of_studies",
+        names=_names(frequency="af", n_effective=""),
+    ),
     Layout("FinnGen", "alt ref", "rsids sebeta", names=_names(frequency="af_alt maf")),
     Layout("GLGC 2021", "alt ref", "pooled_alt_af", names=_names(frequency="pooled_alt_af")),
     Layout(

@@ -3,20 +3,30 @@
 import logging
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from mrci_bayes.errors import InputError
 from mrci_bayes.provenance import sha256
 from mrci_bayes.sumstats.cells import parse_cells
+from mrci_bayes.sumstats.columns import MIN_ROWS_TO_JUDGE
 from mrci_bayes.sumstats.frames import FrameTable
 from mrci_bayes.sumstats.header import Columns, known_names, match_header
-from mrci_bayes.sumstats.layouts import COLUMN_OPTION, NUMERIC_ROLES
-from mrci_bayes.sumstats.sample_size import GivenSize, sample_size, sizes_in_header
+from mrci_bayes.sumstats.layouts import ALLELE_ROLES, COLUMN_OPTION, NUMERIC_ROLES
+from mrci_bayes.sumstats.sample_size import (
+    GivenSize,
+    Size,
+    case_share,
+    sample_size,
+    sizes_in_header,
+    without_placeholder_counts,
+)
+from mrci_bayes.sumstats.sidecar import Sidecar, read_sidecar
 from mrci_bayes.sumstats.table import Screen, SumStats, describe_drops, drop_rows
 from mrci_bayes.sumstats.text import TextTable, open_table
 from mrci_bayes.sumstats.z_scores import check_not_top_hits, z_scores
@@ -26,6 +36,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+# Even with one decimal, no true frequency is that of this many SNPs.
+PLACEHOLDER_SHARE = 0.3
+
 
 def read_sumstats(
     source: "str | PathLike[str] | pd.DataFrame | pl.DataFrame",
@@ -33,6 +46,7 @@ def read_sumstats(
     n: float | None = None,
     n_cases: float | None = None,
     n_controls: float | None = None,
+    n_is: str | None = None,
     columns: Mapping[str, str] | None = None,
     population: str | None = None,
     min_info: float | None = None,
@@ -46,6 +60,8 @@ def read_sumstats(
         A delimited text file, compressed or not, or a DataFrame with the same columns.
     n, n_cases, n_controls
         The sample size, or the two counts of a case-control study, in place of the source's.
+    n_is
+        ``total`` or ``effective``: what a case-control study's N is.
     columns
         Column names by role, such as ``{"effect_allele": "ALT"}``, where the header does not
         settle them.
@@ -69,7 +85,7 @@ def read_sumstats(
         label, opened = str(path), open_table(path, known_names(chosen))
     else:
         label, opened = "the DataFrame", nullcontext(FrameTable(source))
-    given = GivenSize(n, n_cases, n_controls)
+    given = GivenSize(n, n_cases, n_controls, n_is, frozenset(chosen))
     given.check(label)
     check_share("--min-info", min_info, 1)
     unneeded = (*given.replaced_roles, *(["info"] if min_info is None else []))
@@ -78,21 +94,39 @@ def read_sumstats(
     notes: list[str] = []
     with opened as cells:
         found = match_header(cells.header, chosen, population, unneeded, label)
-        table = parse_cells(cells.chunks(found.positions, dropped), found, screen, label, dropped)
+        chunks = cells.chunks(found.positions, dropped)
+        optional = () if n_cases is None else {"n", "n_effective"} - chosen.keys()
+        table = parse_cells(chunks, found, screen, label, dropped, optional)
     if screen:
         table = screen.confirm(table, label, dropped, notes)
     if min_info is not None and not table.is_empty():
         table = _well_imputed(table, min_info, label, dropped)
     _check_not_empty(table, dropped, label)
 
+    names = dict(found.names)
+    table = without_placeholder_counts(table, names)
     stated = sizes_in_header(cells.header, cells.metadata, table.columns)
-    names = found.names | {role: f"the header's {role}" for role in stated}
-    frequency_role = "frequency" if "frequency" in table else "maf"
-    table = _with_frequency(table.with_columns(**stated), frequency_role)
-    z, scale = z_scores(table, names, label, notes)
-    size, n_is_effective, size_source = sample_size(table, given, names, label, notes)
-    evidence = _case_control_evidence(found, table, names, size_source if n_is_effective else None)
-    table = _usable_rows(table.with_columns(z=z, n=size), dropped, with_se=scale.endswith("SE"))
+    names |= {role: f"the header's {role}" for role in stated}
+    table, frequency_role = _with_frequency(table.with_columns(**stated), names, label, notes)
+    scores = z_scores(table, names, label, notes)
+    impossible_se = pl.lit(False)
+    if "se" in table:
+        impossible_se = pl.col("z").is_nan() & ((table["se"] <= 0) | table["se"].is_infinite())
+    table = table.drop("se", strict=False).with_columns(z=scores.z)
+    if scores.se is not None:
+        table = table.with_columns(se=pl.Series(scores.se, nan_to_null=True))
+    size = sample_size(table, given, names, label, notes)
+    evidence = _case_control_evidence(found, table, names, given, size)
+    facts: dict[str, Any] = {
+        "frequency_is_signed": frequency_role == "frequency",
+        "effect_allele_was_named": any(role in chosen for role in ALLELE_ROLES),
+        "may_be_mungesumstats": found.in_mungesumstats_order,
+        "n_was_given": "n_cases" in table and ("n" in chosen or n is not None),
+        "se_is_exact": scores.se_is_exact,
+        "has_odds_ratios": "odds_ratio" in table and "beta" not in table,
+        "case_share": case_share(table, given),
+    }
+    table = _usable_rows(table, size, impossible_se, dropped)
     _check_not_empty(table, dropped, label)
     check_not_top_hits(table["z"].to_numpy(), label)
 
@@ -100,23 +134,42 @@ def read_sumstats(
     logger.info(
         "Read %s: %s of %s rows, %s layout, effects on %s, z from %s, N from %s",
         *(label, f"{table.height:,}", f"{n_rows:,}", found.layout.name),
-        *(names["effect_allele"], scale, size_source),
+        *(names["effect_allele"], scores.source, size.source),
     )
+    checksum = sha256([path]) if path else None
     provenance = {
         "path": str(path.absolute()) if path else None,
-        "sha256": sha256([path]) if path else None,
+        "sha256": checksum,
         "layout": found.layout.name,
         "effect_allele": names["effect_allele"],
-        "scale": scale,
-        "sample_size": size_source,
+        "scale": scores.source,
+        "sample_size": size.source,
         "columns": names,
         "min_info": min_info,
         "rows": n_rows,
     }
-    return SumStats(
-        *(table, label, n_is_effective, evidence, dropped, tuple(notes), provenance),
-        frequency_is_signed=frequency_role == "frequency",
-        effect_allele_was_named="effect_allele" in chosen,
+    gwas = SumStats(
+        table, label, size.is_effective, evidence, dropped, tuple(notes), provenance, **facts
+    )
+    sidecar = read_sidecar(path, checksum) if path and checksum else None
+    return _as_munge_recorded(gwas, sidecar, given) if sidecar else gwas
+
+
+def _as_munge_recorded(gwas: SumStats, sidecar: Sidecar, given: GivenSize) -> SumStats:
+    evidence = "`mrci munge` recorded that" if sidecar.binary else None
+    # What the SEs implied holds for the N that munge wrote, and for no other.
+    own_size = given.n is None and given.n_cases is None
+    is_effective = own_size and given.n_is is None and sidecar.n_is == "effective"
+    return replace(
+        gwas,
+        n_is_effective=gwas.n_is_effective or is_effective,
+        case_control_evidence=evidence or gwas.case_control_evidence,
+        notes=(*(f"{gwas.label}: {note}" for note in sidecar.notes), *gwas.notes),
+        has_odds_ratios=sidecar.has_odds_ratios,
+        case_share=gwas.case_share or sidecar.case_share,
+        implied_sd=sidecar.implied_sd if own_size else None,
+        ancestry=sidecar.ancestry,
+        unlike_reference=sidecar.unlike_reference,
     )
 
 
@@ -136,29 +189,43 @@ def _well_imputed(
     return drop_rows(table, {"low_info": pl.col("info") < min_info}, dropped)
 
 
-def _with_frequency(table: pl.DataFrame, role: str) -> pl.DataFrame:
-    if role not in table:
-        return table
-    frequency = pl.col(role)
-    return table.with_columns(
-        frequency=pl.when(frequency.is_between(0, 1, closed="none")).then(frequency)
-    )
+def _with_frequency(
+    table: pl.DataFrame, names: Mapping[str, str], label: str, notes: list[str]
+) -> tuple[pl.DataFrame, str | None]:
+    """The first column of true frequencies as ``frequency``, and the role that it had."""
+    for role in ("frequency", "maf"):
+        if role not in table:
+            continue
+        values = table[role].set(~table[role].is_between(0, 1, closed="none").fill_null(True), None)
+        sample = values.gather_every(len(values) // 10_000 + 1).drop_nulls()
+        if len(sample) >= MIN_ROWS_TO_JUDGE:
+            commonest, count = sample.value_counts(sort=True).row(0)
+            if count > PLACEHOLDER_SHARE * len(sample):
+                values = values.set((values == commonest).fill_null(False), None)
+                notes.append(
+                    f"{label}: {names[role]} is {commonest:g} on {count / len(sample):.0%} of its "
+                    "rows, which was taken to mean that the frequency is not known."
+                )
+        if values.null_count() < len(values):
+            return table.with_columns(frequency=values), role
+    return table.drop("frequency", strict=False), None
 
 
-def _usable_rows(table: pl.DataFrame, dropped: dict[str, int], *, with_se: bool) -> pl.DataFrame:
-    se = ["se"] if with_se else []
-    positive = pl.col("n", *se)
+def _usable_rows(
+    table: pl.DataFrame, size: Size, impossible_se: pl.Expr, dropped: dict[str, int]
+) -> pl.DataFrame:
+    sizes = {"n": size.n} | ({} if size.if_binary is None else {"n_effective": size.if_binary})
+    n, z = pl.col("n"), pl.col("z")
     faults = {
-        "impossible_value": pl.any_horizontal((positive <= 0) | positive.is_infinite())
-        | pl.col("z").is_infinite(),
+        "impossible_value": impossible_se | (n <= 0) | n.is_infinite() | z.is_infinite(),
         "missing_value": pl.any_horizontal(pl.col("z", "n").fill_nan(None).is_null()),
     }
-    spent = {*NUMERIC_ROLES, "log_of_tiny_p"} - {"z", "n", "frequency", *se}
-    return drop_rows(table.drop(spent, strict=False), faults, dropped)
+    spent = {*NUMERIC_ROLES, "log_of_tiny_p"} - {"z", "frequency", "se", *sizes}
+    return drop_rows(table.with_columns(**sizes).drop(spent, strict=False), faults, dropped)
 
 
 def _case_control_evidence(
-    found: Columns, table: pl.DataFrame, names: Mapping[str, str], effective_size: str | None
+    found: Columns, table: pl.DataFrame, names: Mapping[str, str], given: GivenSize, size: Size
 ) -> str | None:
     if found.layout.case_control:
         return f"it is in the {found.layout.name} layout"
@@ -167,7 +234,8 @@ def _case_control_evidence(
             return f"it has {names[role]}"
     if found.case_control_column:
         return f"it has {found.case_control_column}"
-    return f"its size comes from {effective_size}" if effective_size else None
+    by_size = size.is_effective and (given.n_is != "effective" or given.n_cases is not None)
+    return f"its size comes from {size.source}" if by_size else None
 
 
 def _check_not_empty(table: pl.DataFrame, dropped: Mapping[str, int], label: str) -> None:

@@ -5,34 +5,40 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import NamedTuple
 
 import polars as pl
 
 from mrci_bayes.errors import InputError
 from mrci_bayes.sumstats.layouts import COLUMN_OPTION, COUNT_ROLES
 
+SIZE_KINDS = ("total", "effective")
 # Some consortia write half the effective size under the name of the whole.
 HALVED_BELOW = 0.6
 # The size that SEs imply, over the stated one, where that is whole and where it is halved.
-WHOLE_RATIOS, HALVED_RATIOS = (0.7, 1.25), (1.5, 2.5)
+WHOLE_RATIOS, HALVED_RATIOS = (0.7, 1.3), (1.4, 2.8)
+# A quantitative trait's "effective" size is its total, less a little for imperfect imputation.
+NEARLY_TOTAL = 0.8
 # A size written with a point between its thousands reads as less than this.
 MIN_PLAUSIBLE_SIZE = 1_000
 
 
 @dataclass(frozen=True)
 class GivenSize:
-    """The sizes that the user gave, which take the place of the file's."""
+    """What the user said of the sizes. `named` are the roles whose columns they named."""
 
     n: float | None
     n_cases: float | None
     n_controls: float | None
+    n_is: str | None
+    named: frozenset[str]
 
     @property
     def replaced_roles(self) -> tuple[str, ...]:
         """Columns that need not be read. Those of counts still show a case-control study."""
-        if self.n is None and self.n_cases is None:
-            return ()
-        return ("n", "n_effective", "n_effective_half")
+        if self.n is not None:
+            return ("n", "n_effective", "n_effective_half")
+        return () if self.n_cases is None else ("n_effective_half",)
 
     def check(self, label: str) -> None:
         options = {"--n": self.n, "--n-cases": self.n_cases, "--n-controls": self.n_controls}
@@ -43,6 +49,19 @@ class GivenSize:
             raise InputError(f"{label}: give both --n-cases and --n-controls, or neither.")
         if self.n is not None and self.n_cases is not None:
             raise InputError(f"{label}: give --n, or --n-cases with --n-controls, but not both.")
+        if self.n is not None and "n" in self.named:
+            raise InputError(f"{label}: give --n or {COLUMN_OPTION} n=NAME, but not both.")
+        if self.n_is not in (None, *SIZE_KINDS):
+            raise InputError(f"{label}: --n-is is {self.n_is!r}. Give total or effective.")
+
+
+class Size(NamedTuple):
+    """`if_binary` is the effective size, where `n` is the total and the file has both."""
+
+    n: pl.Expr
+    is_effective: bool
+    source: str
+    if_binary: pl.Expr | None = None
 
 
 def sizes_in_header(
@@ -61,75 +80,127 @@ def sizes_in_header(
     return {"n": pl.lit(controls)} if controls and not cases and not sizes else {}
 
 
-def size_implied_by(se: pl.Series, frequency: pl.Series) -> pl.Series:
-    """The effective size at which a log odds ratio has this SE: 4/(2f(1 − f)·SE²)."""
-    implied = 2 / (frequency * (1 - frequency) * se**2)
-    return implied.set(implied.is_infinite(), None)
+def without_placeholder_counts(table: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+    """A quantitative trait may fill the columns of counts with no cases, or with nothing else."""
+    counts = [role for role in ("n_cases", "n_controls") if role in table]
+    filled = [role for role in counts if (table[role] > 0).any()]
+    all_cases = counts == ["n_cases"] and "n" in table and (table["n_cases"] == table["n"]).all()
+    if filled == counts and not all_cases:
+        return table
+    if filled and "n" not in table:
+        table, names["n"] = table.with_columns(n=filled[0]), names[filled[0]]
+    return table.drop(counts)
+
+
+def case_share(table: pl.DataFrame, given: GivenSize) -> float | None:
+    if given.n_cases is not None and given.n_controls is not None:
+        return float(given.n_cases / (given.n_cases + given.n_controls))
+    if "n_cases" not in table or not ("n_controls" in table or "n" in table):
+        return None
+    total = pl.col("n_cases") + pl.col("n_controls") if "n_controls" in table else pl.col("n")
+    share = table.select((pl.col("n_cases") / total).fill_nan(None).median()).item()
+    return share if share and 0 < share < 1 else None
 
 
 def sample_size(
     table: pl.DataFrame, given: GivenSize, names: Mapping[str, str], label: str, notes: list[str]
-) -> tuple[pl.Expr, bool, str]:
-    """Return the size, whether it is an effective size, and where it came from."""
+) -> Size:
     if given.n_cases is not None:
+        assert given.n_controls is not None
         size = _effective(pl.lit(float(given.n_cases)), pl.lit(given.n_controls))
-        return size, True, "--n-cases and --n-controls"
+        size *= _relative_size(table, given.n_cases + given.n_controls)
+        return Size(size, True, "--n-cases and --n-controls")
     if given.n is not None:
-        return pl.lit(float(given.n)), False, "--n"
+        return _of_its_kind(pl.lit(float(given.n)), "--n", table, given)
 
-    size, is_effective, source = _from_columns(table, names, label, notes)
-    largest = table.select(size.max()).item()
+    found = _from_columns(table, given, names, label, notes)
+    largest = table.select(found.n.max()).item()
     if largest is not None and largest < MIN_PLAUSIBLE_SIZE:
         raise InputError(
-            f"{label}: the sample size from {source} is at most {largest:g}. Remove any thousands "
-            "separators, as in 50.000; or, if the study is that small, give its size with "
-            "--n, or with --n-cases and --n-controls."
+            f"{label}: the sample size from {found.source} is at most {largest:g}. Remove any "
+            "thousands separators, as in 50.000; or, if the study is that small, give its size "
+            "with --n, or with --n-cases and --n-controls."
         )
-    return size, is_effective, source
+    return found
+
+
+def _relative_size(table: pl.DataFrame, total: float) -> pl.Expr:
+    """A study's counts are those of its best covered SNPs. The others have their share of them."""
+    role = next((role for role in ("n", "n_effective") if role in table), None)
+    if role is None or not (table[role] >= MIN_PLAUSIBLE_SIZE).any():
+        return pl.lit(1.0)
+    n = pl.col(role)
+    return n / pl.lit(float(total)).clip(n.median(), n.filter(n.is_finite()).max())
+
+
+def _of_its_kind(n: pl.Expr, source: str, table: pl.DataFrame, given: GivenSize) -> Size:
+    """A plain N, made effective if the user says that it is the total and the cases are known."""
+    if given.n_is == "total" and (share := case_share(table, given)):
+        return Size(4 * share * (1 - share) * n, True, f"{source} and the share of cases")
+    return Size(n, given.n_is == "effective", source)
 
 
 def _from_columns(
-    table: pl.DataFrame, names: Mapping[str, str], label: str, notes: list[str]
-) -> tuple[pl.Expr, bool, str]:
+    table: pl.DataFrame, given: GivenSize, names: Mapping[str, str], label: str, notes: list[str]
+) -> Size:
     has_counts = "n_cases" in table and "n_controls" in table
-    from_counts = _effective(pl.col("n_cases"), pl.col("n_controls"))
+    if "n" in given.named and "n" not in table:
+        raise InputError(f"{label}: column {names['n']} has no values. Name another for n.")
+    if "n" in given.named or (given.n_is == "effective" and "n" in table):
+        return _of_its_kind(pl.col("n"), names["n"], table, given)
     if "n_effective_half" in table:
-        return 2 * pl.col("n_effective_half"), True, f"twice {names['n_effective_half']}"
+        return Size(2 * pl.col("n_effective_half"), True, f"twice {names['n_effective_half']}")
+    if "n_effective" in table and "n_effective" in given.named:
+        return Size(pl.col("n_effective"), True, names["n_effective"])
     if "n_effective" in table:
-        share = (pl.col("n_effective") / from_counts).fill_nan(None).median() < HALVED_BELOW
-        name = names["n_effective"]
-        if has_counts and table.select(share).item() and _is_halved(table, name, label):
-            notes.append(
-                f"{label}: {name} is half of the effective size that its cases, controls and SEs "
-                "imply, so it was doubled."
-            )
-            return 2 * pl.col("n_effective"), True, f"twice {name}"
-        return pl.col("n_effective"), True, name
+        return _stated_as_effective(table, names, label, notes)
     if has_counts:
-        return from_counts, True, f"{names['n_cases']} and {names['n_controls']}"
+        size = _effective(pl.col("n_cases"), pl.col("n_controls"))
+        return Size(size, True, f"{names['n_cases']} and {names['n_controls']}")
     if "n" in table and "n_cases" in table:
         size = _effective(pl.col("n_cases"), pl.col("n") - pl.col("n_cases"))
-        return size, True, f"{names['n_cases']} and {names['n']}"
+        return Size(size, True, f"{names['n_cases']} and {names['n']}")
     if "n" in table:
-        return pl.col("n"), False, names["n"]
+        return _of_its_kind(pl.col("n"), names["n"], table, given)
     raise InputError(
         f"{label}: has no sample sizes (N). Give the size with --n, or with --n-cases and "
         f"--n-controls, or name its column with {COLUMN_OPTION} n=NAME."
     )
 
 
-def _is_halved(table: pl.DataFrame, name: str, label: str) -> bool:
-    """Pooled counts overstate a meta-analysis, so only SEs can settle a size far below theirs."""
+def _stated_as_effective(
+    table: pl.DataFrame, names: Mapping[str, str], label: str, notes: list[str]
+) -> Size:
+    stated, name = pl.col("n_effective"), names["n_effective"]
+
+    def share_of(size: pl.Expr) -> float:
+        return table.select((stated / size).fill_nan(None).median()).item() or math.nan
+
+    if "n" in table and "n_cases" not in table and share_of(pl.col("n")) > NEARLY_TOTAL:
+        return Size(pl.col("n"), False, names["n"], if_binary=stated)
+    by_se = math.nan
     if "se" in table and "frequency" in table:
-        ratios = size_implied_by(table["se"], table["frequency"]) / table["n_effective"]
-        for halved, bounds in ((False, WHOLE_RATIOS), (True, HALVED_RATIOS)):
-            if pl.select(pl.lit(ratios).median().is_between(*bounds)).item():
-                return halved
-    raise InputError(
-        f"{label}: {name} is far below the effective size that its cases and controls imply, so "
-        f"it may be halved. Use {COLUMN_OPTION} n_effective_half={name} if it is, or "
-        f"n_effective={name} if it is not."
-    )
+        f = pl.col("frequency")
+        by_se = 1 / share_of(2 / (f * (1 - f) * pl.col("se") ** 2))  # that of log odds ratios
+    if HALVED_RATIOS[0] < by_se < HALVED_RATIOS[1]:
+        notes.append(
+            f"{label}: {name} is half of the effective size that its SEs imply, so it was taken "
+            "as halved, and doubled."
+        )
+        return Size(2 * stated, True, f"twice {name}")
+    # Pooled counts overstate a meta-analysis, so only SEs can settle a size far below theirs.
+    if (
+        "n_cases" in table
+        and "n_controls" in table
+        and share_of(_effective(pl.col("n_cases"), pl.col("n_controls"))) < HALVED_BELOW
+        and not WHOLE_RATIOS[0] < by_se < WHOLE_RATIOS[1]
+    ):
+        raise InputError(
+            f"{label}: {name} is far below the effective size that its cases and controls imply, "
+            f"so it may be halved. Use {COLUMN_OPTION} n_effective_half={name} if it is, or "
+            f"n_effective={name} if it is not."
+        )
+    return Size(stated, True, name)
 
 
 def _effective(n_cases: pl.Expr, n_controls: pl.Expr) -> pl.Expr:

@@ -20,8 +20,9 @@ class SumStats:
     ----------
     table
         Columns ``snp``, ``chromosome`` and ``position`` (null where not known), ``effect_allele``,
-        ``other_allele``, ``z`` (for the effect allele) and ``n``; also ``se`` and ``frequency``
-        (may be null) if the source has them. A `Screen` may replace the first three.
+        ``other_allele``, ``z`` (for the effect allele) and ``n``; also ``se``, ``frequency`` and,
+        beside a total ``n``, ``n_effective``, if the source gives them. These three may be null.
+        A `Screen` may replace the first three columns.
     label
         What messages call the source.
     n_is_effective
@@ -38,6 +39,17 @@ class SumStats:
         Whether ``frequency`` is meant to be the effect allele's, rather than either allele's.
     effect_allele_was_named
         Whether the user, rather than the layout, settled the effect allele.
+    may_be_mungesumstats
+        Whether A1 was taken as the effect allele of a header that starts as MungeSumstats' do.
+    n_was_given
+        Whether the user gave the size or named its column, in place of the counts that it has.
+    se_is_exact
+        Whether nearly every row has an SE that rounding has not spoilt.
+    has_odds_ratios, case_share
+        Whether the effects were written as odds ratios, and the share of cases if it is known.
+    implied_sd, ancestry, unlike_reference
+        What ``munge`` recorded of the SEs and frequencies that its output lacks: the SD that the
+        SEs implied, the nearest ancestry, and the checksum of a reference that it did not suit.
     """
 
     table: pl.DataFrame
@@ -49,6 +61,14 @@ class SumStats:
     provenance: dict[str, Any] = field(default_factory=dict)
     frequency_is_signed: bool = False
     effect_allele_was_named: bool = False
+    may_be_mungesumstats: bool = False
+    n_was_given: bool = False
+    se_is_exact: bool = False
+    has_odds_ratios: bool = False
+    case_share: float | None = None
+    implied_sd: float | None = None
+    ancestry: str | None = None
+    unlike_reference: str | None = None
 
     def __len__(self) -> int:
         return self.table.height

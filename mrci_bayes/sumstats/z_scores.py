@@ -1,145 +1,208 @@
-"""Each SNP's z from whichever statistics a file has, and checks that they mean what they say."""
+"""Each SNP's z and SE from the most exact columns, and checks that they mean what they say."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
+from mrci_bayes.sumstats import columns
+from mrci_bayes.sumstats.columns import MIN_ROWS_TO_JUDGE, Rounded
 from mrci_bayes.sumstats.layouts import COLUMN_OPTION
 
-MIN_ROWS_TO_JUDGE = 50
-MAX_OUT_OF_RANGE_SHARE = 0.01
 # Half of all null SNPs have |z| below 0.674; even the largest GWAS of height has far over 5%.
 NULL_MEDIAN_Z = 0.674
 MIN_WEAK_SHARE = 0.05
-SES_IN_95_INTERVAL = 2 * 1.959964
+# A z that is this exact is not worth improving from another column.
+NEGLIGIBLE_ERROR = 5e-4
+# The share of a null z's variance that rounding may take. Slopes are off by about as much.
+MAX_VARIANCE_LOST = 0.02
+# An SE serves each SNP's own sample size if it is this exact, and an average over SNPs if this.
+EXACT_SE, USABLE_SE = 0.02, 0.125
+_ROWS_TO_COMPARE = 20_000
 
 
-def z_scores(
-    table: pl.DataFrame, names: Mapping[str, str], label: str, notes: list[str]
-) -> tuple[Floats, str]:
-    """Return z, which is NaN where it cannot be had, and the statistics that it came from."""
-    effect, scale = _effects(table, names, label)
-    size_from_p, p_role = _size_from_p(table)
+class Scores(NamedTuple):
+    """`z` and `se` are NaN where they cannot be had; `source` names the statistics behind z."""
+
+    z: Floats
+    se: Floats | None
+    se_is_exact: bool
+    source: str
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def z_scores(table: pl.DataFrame, names: Mapping[str, str], label: str, notes: list[str]) -> Scores:
+    effect = columns.effects(table, names, label)
+    if effect is None and "z" not in table:
+        raise InputError(
+            f"{label}: has no column of signed effects (BETA, OR or Z) with values in it. Name "
+            f"it with {COLUMN_OPTION} beta=NAME, odds_ratio=NAME or z=NAME."
+        )
+    kind = "beta" if "beta" in table else "log odds ratio"
+    sizes: dict[str, Rounded] = {}  # of z, by source, the preferred first
+    errors, signed = [], []
+    if effect is not None:
+        signed.append(_with_signed_zeros(effect.value))
+        if "se" in table:
+            errors.append(columns.stated_se(table, effect))
+            sizes[f"{kind} / SE"] = effect.size().over(errors[0])
+    if "z" in table:
+        stated = Rounded.of(table["z"])
+        sizes["z"] = stated.size()
+        if effect is None or (stated.value < 0).any():
+            if errors:
+                _check_same_signs(signed[0], stated.value, names["z"], label)
+            signed.insert(len(errors), stated.value)
+
+    # Where z is exact already, p only checks it, and a sample of the rows will do.
+    is_exact = bool(sizes) and _is_exact(next(iter(sizes.values())))
+    rows = np.s_[:: len(table) // _ROWS_TO_COMPARE + 1 if is_exact else 1]
+    from_p, p_role = columns.size_from_p(table[rows])
+    if from_p is not None and not is_exact:
+        sizes[f"{kind}, p"] = from_p
+    if effect is not None and "ci_lower" in table and "ci_upper" in table:
+        centre, se = columns.interval(table, effect)
+        errors.append(se)
+        signed.append(centre)
+        sizes[f"{kind}, 95% interval"] = effect.size().over(se)
     p_is_logged = "p" in table and p_role != "p"
-    has_interval = "ci_lower" in table and "ci_upper" in table
-
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        if effect is not None and "se" in table:
-            se = table["se"].to_numpy()
-            z, scale = np.where(np.isfinite(se) & (se > 0), effect / se, np.nan), f"{scale} / SE"
-            if "z" in table:
-                _check_same_signs(z, table["z"].to_numpy(), names["z"], label)
-        elif "z" in table:
-            z, scale = table["z"].to_numpy(), "z"
-            if effect is not None and not (z < 0).any():
-                z = np.copysign(z, effect)
-        elif effect is not None and size_from_p is not None:
-            z = np.where(effect == 0, np.nan, np.copysign(size_from_p, effect))
-            if has_interval:  # It is rounded more coarsely than p, so it only fills p's gaps.
-                z = np.where(np.isfinite(z), z, effect / _se_from_interval(table))
-            if n_lost := np.count_nonzero(np.isinf(z)):
-                notes.append(
-                    f"{label}: {n_lost:,} of its strongest SNPs have p = 0 and no SE, so they "
-                    "were dropped."
-                )
-            return z, f"{scale}, p"
-        elif effect is not None and has_interval:
-            z, scale = effect / _se_from_interval(table), f"{scale}, 95% interval"
-        elif effect is None:
-            raise InputError(
-                f"{label}: has no column of signed effects (BETA, OR or Z) with values in it. Name "
-                f"it with {COLUMN_OPTION} beta=NAME, odds_ratio=NAME or z=NAME."
-            )
-        else:
-            p_fault = f"{names['p']} is not between 0 and 1" if p_is_logged else "no p-values"
-            raise InputError(
-                f"{label}: has no standard errors (SE), and {p_fault}. Name a column with "
-                f"{COLUMN_OPTION} se=NAME, z=NAME or p=NAME (plain p-values, not logarithms)."
-            )
-
+    if not sizes:
+        p_fault = f"{names['p']} is not between 0 and 1" if p_is_logged else "no p-values"
+        raise InputError(
+            f"{label}: has no standard errors (SE), and {p_fault}. Name a column with "
+            f"{COLUMN_OPTION} se=NAME, z=NAME or p=NAME (plain p-values, not logarithms)."
+        )
     if p_is_logged:
         notes.append(f"{label}: {names['p']} is not between 0 and 1 (logged?), so it was ignored.")
-    if size_from_p is not None:
-        _check_against_p(np.abs(z), size_from_p, f"{label}: {scale} contradicts {names[p_role]}")
-    return z, scale
+
+    source, size = next(iter(sizes.items()))
+    if source.endswith(", p"):
+        assert effect is not None
+        size = _without_gaps(size, [*sizes.values()][1:], effect, table, label, notes)
+    if not is_exact:
+        for name, other in [*sizes.items()][1:]:
+            size, improved = _most_exact(size, other)
+            source += f" and {name.removeprefix(kind + ', ')}" * improved
+    if from_p is not None:
+        fault = f"{label}: {source} contradicts {names[p_role]}"
+        _check_against_p(size.value[rows], from_p.value, fault)
+
+    signs = _signs(signed)
+    _check_rounding(size, signs, source, label)
+    if effect is None:
+        return Scores(signs * size.value, None, False, source)
+    return Scores(signs * size.value, *_standard_errors(errors, effect, size), source)
 
 
 def check_not_top_hits(z: Floats, label: str) -> None:
     if len(z) >= MIN_ROWS_TO_JUDGE and np.mean(np.abs(z) < NULL_MEDIAN_Z) < MIN_WEAK_SHARE:
         raise InputError(
-            f"{label}: almost no SNP has p above 0.5, so it seems to hold top hits only. The model "
-            "needs SNPs that were not chosen by their p-values: use the study's full results."
+            f"{label}: almost no SNP has p above 0.5, so it seems to hold top hits only, or "
+            "clumped ones. The model needs SNPs that were not chosen by their p-values: use the "
+            "study's full results."
         )
 
 
-def _effects(
-    table: pl.DataFrame, names: Mapping[str, str], label: str
-) -> tuple[Floats | None, str]:
-    if "beta" in table:
-        beta = table["beta"].to_numpy()
-        if _centred_on_one(beta[np.isfinite(beta)]):
-            raise InputError(
-                f"{label}: {names['beta']} is positive and centred on 1, like odds ratios. If it "
-                f"holds them, say so with {COLUMN_OPTION} odds_ratio={names['beta']}."
-            )
-        return beta, "beta"
-    if "odds_ratio" in table:
-        odds_ratio = table["odds_ratio"].to_numpy()
-        if np.mean(odds_ratio < 0) > MAX_OUT_OF_RANGE_SHARE:
-            raise InputError(
-                f"{label}: {names['odds_ratio']} has negative values, which odds ratios cannot be. "
-                f"If it holds their logarithms, use {COLUMN_OPTION} beta={names['odds_ratio']}."
-            )
-        return np.log(np.where(odds_ratio > 0, odds_ratio, np.nan)), "log odds ratio"
-    return None, ""
+def _is_exact(size: Rounded) -> bool:
+    return bool(np.mean(size.error > NEGLIGIBLE_ERROR * (1 + size.value)) < 0.001)
 
 
-def _centred_on_one(values: Floats) -> bool:
-    if len(values) < MIN_ROWS_TO_JUDGE or np.mean(values < 0) > MAX_OUT_OF_RANGE_SHARE:
-        return False
-    # Effects of the raising allele are all positive too, but they crowd towards 0.
-    lower_quartile, median = np.quantile(values, [0.25, 0.5])
-    return bool(0.8 < median < 1.25 and lower_quartile > 0.6 * median)
+def _most_exact(size: Rounded, other: Rounded) -> tuple[Rounded, bool]:
+    """Take `other` where it is more exact, and say whether it mostly is.
+
+    It may come from another test, or follow genomic control, so it only chooses among the values
+    that the rounding of `size` leaves possible.
+    """
+    better = other.error < size.error
+    lowest, highest = size.value - size.error, size.value + size.error
+    value = np.where(better, np.fmin(np.fmax(other.value, lowest), highest), size.value)
+    return Rounded(value, np.where(better, other.error, size.error)), bool(better.mean() > 0.5)
 
 
-def _size_from_p(table: pl.DataFrame) -> tuple[Floats | None, str]:
-    """Each |z| by its p-value, and the role of the column that gave it."""
-    if "p" in table:
-        from scipy.special import ndtri  # slow to import, and munged files have no p
+def _without_gaps(
+    from_p: Rounded,
+    others: list[Rounded],
+    effect: Rounded,
+    table: pl.DataFrame,
+    label: str,
+    notes: list[str],
+) -> Rounded:
+    """Fill in where p is 0. Those are the strongest SNPs, so dropping them would lower h²."""
+    size, error = from_p
+    for other in others:
+        known = np.isfinite(size)
+        size, error = np.where(known, size, other.value), np.where(known, error, other.error)
+    lost = np.isinf(from_p.value) & ~np.isfinite(size) & np.isfinite(effect.value)
+    if not lost.any():
+        return Rounded(size, error)
+    if "frequency" not in table:
+        raise InputError(
+            f"{label}: {lost.sum():,} of its strongest SNPs have p = 0, and nothing else gives "
+            f"their z. Name a column with {COLUMN_OPTION} se=NAME, z=NAME or frequency=NAME, or "
+            "remove those loci from the file."
+        )
+    # An SE is proportional to 1/√(f(1 − f)N), and the other SNPs give the constant.
+    f = table["frequency"].to_numpy()
+    n = table["n"].to_numpy() if "n" in table else 1.0
+    scaled = np.abs(effect.value) * np.sqrt(f * (1 - f) * n)
+    usable = np.isfinite(size) & np.isfinite(scaled)
+    per_z = scaled[usable] @ size[usable] / (size[usable] @ size[usable])
+    notes.append(
+        f"{label}: {lost.sum():,} of its SNPs have p = 0 and no SE, so their SEs were worked out "
+        "from their frequencies."
+    )
+    return Rounded(np.where(lost, scaled / per_z, size), np.where(lost, 0.0, error))
 
-        p = table["p"].to_numpy()
-        if np.mean((p < 0) | (p > 1)) <= MAX_OUT_OF_RANGE_SHARE:
-            size = -ndtri(np.where(p <= 1, p, np.nan) / 2)
-            if "log_of_tiny_p" in table:
-                log_p = table["log_of_tiny_p"].fill_null(-np.inf).to_numpy()
-                size[p == 0] = _size_from_log_p(log_p[p == 0])
-            return size, "p"
-    if "neg_log10_p" in table:
-        log_p = -np.log(10) * table["neg_log10_p"].abs().to_numpy()
-        return _size_from_log_p(log_p), "neg_log10_p"
-    return None, ""
+
+def _with_signed_zeros(effect: Floats) -> Floats:
+    """Some programs keep the sign of an effect that rounds to zero, as in -0.000."""
+    zero = effect == 0
+    if not zero.any() or not np.signbit(effect[zero]).mean() > 0.25:
+        return effect
+    return np.where(zero, np.copysign(1e-300, effect), effect)
 
 
-def _size_from_log_p(log_p: Floats) -> Floats:
-    from scipy.special import ndtri_exp
+def _signs(signed: list[Floats]) -> Floats:
+    """From the first column that shows each; 0 where rounding has hidden it in all."""
+    signs = np.sign(signed[0])
+    for other in signed[1:]:
+        signs = np.where((signs == 0) & np.isfinite(other), np.sign(other), signs)
+    return signs
 
-    return -ndtri_exp(log_p - np.log(2))
+
+def _standard_errors(
+    stated: list[Rounded], effect: Rounded, size: Rounded
+) -> tuple[Floats | None, bool]:
+    """Each effect's most exact SE, if it is exact enough, and whether nearly all are exact."""
+    best, least = np.full(len(size.value), np.nan), np.full(len(size.value), USABLE_SE)
+    for candidate in (*stated, None):
+        se, error = candidate or effect.size().over(size)
+        better = (se > 0) & (error / se < least)
+        best, least = np.where(better, se, best), np.where(better, error / se, least)
+        if np.mean(least[np.isfinite(size.value)] < EXACT_SE) > 0.9:
+            return best, True
+    return (None if np.isnan(best).all() else best), False
 
 
-def _se_from_interval(table: pl.DataFrame) -> Floats:
-    limits = table.select("ci_lower", "ci_upper").to_numpy().T
-    lower, upper = limits if "beta" in table else np.log(limits)
-    # Limits that do not hold the effect are on another scale, or of the other allele.
-    effect = table["beta"].to_numpy() if "beta" in table else np.log(table["odds_ratio"].to_numpy())
-    holds = (lower <= effect) & (effect <= upper) & (lower < upper) & np.isfinite(lower)
-    return np.where(holds, (upper - lower) / SES_IN_95_INTERVAL, np.nan)
+def _check_rounding(size: Rounded, signs: Floats, source: str, label: str) -> None:
+    """A z without its sign counts as 0. Dropping it would leave too few weak SNPs."""
+    # An error that is uniform within ± e has variance e²/3.
+    lost = np.where(signs == 0, size.value**2, size.error**2 / 3 / np.maximum(size.value**2, 1))
+    lost = lost[~np.isnan(size.value) & ~np.isnan(signs)]
+    if len(lost) >= MIN_ROWS_TO_JUDGE and np.fmin(lost, 1).mean() > MAX_VARIANCE_LOST:
+        unsigned = np.mean(signs == 0)
+        example = f" ({unsigned:.0%} of the effects have lost their sign)" * int(unsigned > 0.01)
+        raise InputError(
+            f"{label}: its numbers are rounded too coarsely to give z from {source}{example}. Get "
+            f"a copy with more digits, or name a column of z-scores with {COLUMN_OPTION} z=NAME."
+        )
 
 
 def _check_against_p(size: Floats, size_from_p: Floats, fault: str) -> None:
-    """Allow for rounding, genomic control and p-values from a slightly different test."""
+    """Allow for genomic control, and for p-values from a slightly different test."""
     larger, smaller = np.maximum(size, size_from_p), np.minimum(size, size_from_p)
     telling = np.isfinite(larger) & (larger > 1)
     disagree = smaller[telling] < 0.75 * larger[telling]
@@ -151,9 +214,9 @@ def _check_against_p(size: Floats, size_from_p: Floats, fault: str) -> None:
         )
 
 
-def _check_same_signs(from_effects: Floats, stated: Floats, name: str, label: str) -> None:
-    products = from_effects * stated
-    if (stated < 0).any() and np.count_nonzero(products < 0) > 9 * np.count_nonzero(products > 0):
+def _check_same_signs(effect: Floats, stated: Floats, name: str, label: str) -> None:
+    products = effect * stated
+    if np.count_nonzero(products < 0) > 9 * np.count_nonzero(products > 0):
         raise InputError(
             f"{label}: {name} and the effects have opposite signs, so they count different "
             f"alleles. If {name} is for the effect allele, give {COLUMN_OPTION} z={name}; if not, "

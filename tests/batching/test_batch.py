@@ -110,7 +110,7 @@ def test_a_changed_reference_redoes_every_pair(copy):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("plan.version", lambda _: "99"), ("store.FORMAT_VERSION", 99)]
+    ("name", "value"), [("plan.code_checksum", lambda: "99"), ("store.FORMAT_VERSION", 99)]
 )
 def test_another_version_redoes_every_pair(copy, monkeypatch, name, value):
     monkeypatch.setattr(f"mrci_bayes.batching.{name}", value)

@@ -179,7 +179,7 @@ def test_every_dropped_row_is_counted(save):
         "1 . A G 0.1 0.1 0.3 9",
         "1 rs900 AT G 0.1 0.1 0.3 9",
         "1 rs901 A G NA 0.1 0.3 9",
-        "1 rs902 A G 0.1 0 0.3 9",
+        "1 rs902 A G 0.1 -1 0.3 9",
         "1 rs903 A G 0.1 0.3 9",
         "1 rs904 A G 0.1 0.1 0.1 0.3 9",
     ]

@@ -97,7 +97,7 @@ def test_row_order_trait_order_and_allele_coding_change_nothing(seed, keep):
 def test_palindromic_snps_go_when_strands_differ():
     pair = pair_of(flip_strand(ONE, ROW < 100))
     assert pair.dropped["pair"] == pair_of(keep=False).dropped["pair"] == {"palindromic": SNPS / 10}
-    assert "opposite strands" in pair.notes[0]
+    assert "opposite strands" in " ".join(pair.notes)
 
 
 def test_each_fault_is_counted_under_its_reason():
@@ -137,7 +137,7 @@ def test_stray_snps_do_not_cover_a_chromosome():
     pair = pair_of(ONE.head(SNPS // 2 + 5))
     assert pair.dropped["pair"] == {"sparse_chromosome": 5}
     assert pair.n_common == 5_000
-    assert "only chromosome 1," in pair.notes[0]
+    assert "only chromosome 1," in pair.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -176,7 +176,7 @@ WITH_FREQUENCIES = replace(REFERENCE, snps=REFERENCE.snps.with_columns(a1_freque
         (LOGISTIC.drop("EAF"), COUNTS),
         (LOGISTIC.drop("EAF"), {"reference": WITH_FREQUENCIES}),
         (LINEAR, COUNTS),
-        (ONE, {}),
+        (ONE, {"n_is": "effective"}),
     ],
 )
 def test_every_route_reaches_the_same_liability_scale(first, options):
@@ -205,6 +205,9 @@ def test_liability_effect_recovers_that_of_a_threshold_model():
         (LOGISTIC.with_columns(OR=pl.col("BETA").exp()), {}, "--prevalence"),
         (LOGISTIC.with_columns(CHR=1, POS=1, AF1="EAF", P=None, SE_T=1, P_noSPA=1), {}, "GLMM"),
         (ONE, COUNTS, "--prevalence"),
+        (ONE, {"prevalence": PREVALENCE}, "--n-is effective"),
+        (ONE, {"prevalence": PREVALENCE, "n": N}, "--n-is effective"),
+        (ONE, {"prevalence": PREVALENCE, "n_is": "total"}, "--n-cases"),
         *((ONE, {"prevalence": value}, "between 0 and 1") for value in (0, 1, 5, np.nan)),
     ],
 )

@@ -67,12 +67,17 @@ def facts(swapped=False):
         listed="rs99999," + pl.col("snp"),
         keys=pl.lit("ES:SE:AF:SS"),
         values=pl.format("{}:{}:{}:{}", beta, "se", "f", N),
+        more_keys=pl.lit("NS:NC:ES:SE"),
+        more_values=pl.format("{}:0:{}:{}", N, beta, "se"),
+        rsid=pl.format("AF=0.1;RSID={}", "snp"),
+        moved=pl.col("pos") + 7,
+        interval=pl.format("{},{}", *((beta + k * se).exp() for k in (-1.959964, 1.959964))),
     )
 
 
 # Each column is NAME=fact, and a bare NAME holds nothing.
 HEADERS = {
-    "plain": "SNP=snp CHR=chrom BP=pos A1=ea A2=oa FRQ=f BETA=beta SE=se P=p N=n",
+    "plain": "CHR=chrom SNP=snp BP=pos A1=ea A2=oa FRQ=f BETA=beta SE=se P=p N=n",
     "MRCI": "SNP=snp NMISS=n BETA=beta SE=se A1=ea A2=oa MAF=a1_frequency",
     "LDSC": "SNP=snp A1=ea A2=oa Z=z N=n",
     "GCTA-COJO": "SNP=snp A1=ea A2=oa freq=f b=beta se=se p=p N=n",
@@ -102,8 +107,34 @@ HEADERS = {
     "DIAGRAM 2018": "SNP Chr=chrom Pos=pos EA=ea NEA=oa EAF=f Beta=beta SE=se Pvalue=p Neff=n",
     "DIAGRAM 2022": "chromosome(b37)=chrom position(b37)=pos chrposID effect_allele=ea "
     "other_allele=oa Fixed-effects_beta=beta Fixed-effects_SE=se",
+    "MVP": "SNP_ID=snp ref=a2 alt=a1 ea=ea af=f num_samples=n or=odds ci=interval",
+    "MTAG": "SNP=snp CHR=chrom BP=pos A1=ea A2=oa Z=z N=n FRQ=f mtag_beta=wrong mtag_se=se",
+    "de Lange 2017": "MarkerName=variant Allele1=oa Allele2=ea Effect=beta StdErr=se Pval_IBDseq=p",
+    "biobank meta-analysis": "#CHR=chrom POS=pos REF=oa ALT=ea all_meta_N=half all_meta_AF=f "
+    "all_inv_var_meta_beta=beta all_inv_var_meta_sebeta=se N_case=half N_ctrl=half",
+    "GSCAN": "RSID=snp REF=oa ALT=ea AF=f STAT=lp BETA=beta SE=se N=n EFFECTIVE_N=half",
+    "plain: deCODE": "Chrom=chrom Pos=pos rsids effectAllele=ea otherAllele=oa Beta=beta "
+    "minus_log10_pval=lp N=n ImpMAF=a1_frequency",
+    "plain: T2DGGI": "Chromsome=chrom Position=pos EffectAllele=ea NonEffectAllele=oa Beta=beta "
+    "SE=se Ncases=half Ncontrols=half Neff=n",
+    "plain: one allele": "SNP=snp REF=a2 ALT=a1 effect_allele=ea BETA=beta SE=se N=n",
+    "METAL: CARDIoGRAM 2022": "MarkerName=snp Allele1=ea Allele2=oa Effect=beta StdErr=se "
+    "Cases=half N=n",
+    "REGENIE: UKB-PPP": "CHROM=chrom GENPOS=moved ID=variant ALLELE0=oa ALLELE1=ea N=n BETA=beta "
+    "SE=se LOG10P=lp",
+    "GWAS-VCF: no cases": "#CHROM POS ID REF=oa ALT=ea INFO=rsid FORMAT=more_keys study=more_values",
 }
-WITHOUT_N = ("BOLT", "GWAS-SSF", "GWAS Catalog", "FinnGen", "Pan", "CARDIoGRAM", "DIAGRAM 2022")
+NEEDS_NAMING = {"MTAG": {"z": "Z"}, "de Lange 2017": {"effect_allele": "Allele2"}}
+WITHOUT_N = (
+    "BOLT",
+    "GWAS-SSF",
+    "GWAS Catalog",
+    "FinnGen",
+    "Pan",
+    "CARDIoGRAM",
+    "DIAGRAM 2022",
+    "de",
+)
 
 
 def written_as(header, table):
@@ -126,7 +157,7 @@ def assert_expected(result):
 
 
 def test_every_layout_has_a_sample():
-    assert HEADERS.keys() == {layout.name for layout in LAYOUTS}
+    assert {name.partition(":")[0] for name in HEADERS} == {layout.name for layout in LAYOUTS}
 
 
 @pytest.mark.parametrize("layout", HEADERS)
@@ -145,9 +176,27 @@ def test_layout_row_order_and_allele_coding_change_nothing(
     )
     path = tmp_path_factory.getbasetemp() / "layout.txt"
     written_as(HEADERS[layout], table).write_csv(path, separator=separator)
-    result = munged(path, n=N if layout.startswith(WITHOUT_N) else None)
-    assert result.provenance["layout"] == layout
+    result = munged(
+        path, n=N if layout.startswith(WITHOUT_N) else None, columns=NEEDS_NAMING.get(layout)
+    )
+    assert result.provenance["layout"] == layout.partition(":")[0]
     assert_expected(result)
+
+
+@pytest.mark.parametrize(("layout", "cause"), [("MTAG", "mtag_"), ("de Lange 2017", "Allele2")])
+def test_layouts_that_mislead_are_refused_until_a_column_is_named(layout, cause):
+    with pytest.raises(InputError, match=cause):
+        munged(written_as(HEADERS[layout], FACTS), n=N)
+
+
+@pytest.mark.parametrize("layout", ["GSCAN", "GWAS-VCF: no cases"])
+def test_quantitative_layouts_are_not_taken_for_diseases(layout):
+    assert not read_sumstats(written_as(HEADERS[layout], FACTS)).case_control_evidence
+
+
+@pytest.mark.parametrize("layout", ["MVP", "biobank meta-analysis", "METAL: CARDIoGRAM 2022"])
+def test_diseases_are_known_as_such(layout):
+    assert read_sumstats(written_as(HEADERS[layout], FACTS)).case_control_evidence
 
 
 def test_a_gwas_that_is_already_read_is_matched_in_the_same_way():
@@ -182,13 +231,7 @@ def test_a_reversed_effect_allele_is_caught_by_its_frequencies():
     with pytest.raises(InputError, match="would reverse both"):
         munged(reversed_)
     assert_expected(munged(reversed_, columns={"effect_allele": "A2"}))
-    assert "Check which allele" in munged(reversed_, columns={"effect_allele": "A1"}).notes[0]
-
-
-def test_another_ancestry_is_noted():
-    drift = np.random.default_rng(1).normal(0, 0.17, SNPS)
-    assert "ancestries" in munged(PLAIN.with_columns((pl.col("FRQ") + drift).clip(0, 1))).notes[0]
-    assert not any("ancestries" in note for note in munged(PLAIN).notes)
+    assert "as told" in munged(reversed_, columns={"effect_allele": "A1"}).notes[0]
 
 
 def test_ref_and_alt_need_the_effect_allele_named():
@@ -257,7 +300,12 @@ def test_the_command_writes_ldscs_columns(command, tmp_path, capsys):
     written = gzip.decompress((tmp_path / "out.sumstats.gz").read_bytes())
     assert_frame_equal(pl.read_csv(written, separator="\t"), EXPECTED, abs_tol=1e-6)
     assert "plain layout, effects on A1" in capsys.readouterr().out
-    assert {path.name for path in tmp_path.iterdir()} == {"gwas.csv", "ld", "out.sumstats.gz"}
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "gwas.csv",
+        "ld",
+        "out.sumstats.gz",
+        "out.sumstats.gz.json",
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,130 @@
+"""A fit of real files: its scale checked, its answers in their units, and what is withheld."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from mrci_bayes.inference.estimate import check_fittable, estimate_with_fits
+from mrci_bayes.inference.fits import Fits, fit_models
+from mrci_bayes.inference.result import FitResult
+from mrci_bayes.inference.verdicts import FEWEST_BLOCKS, Status
+from mrci_bayes.ld_blocks import block_edges
+from mrci_bayes.ld_regression.signal import check_signal
+from mrci_bayes.likelihood.refined import RefinedLikelihood
+from mrci_bayes.pair import Pair
+from mrci_bayes.parameters import DELTAS, REPORTED, SLOPE_OF, exposure_first
+from mrci_bayes.scales import Scale
+from mrci_bayes.settings import Settings
+
+_SIZES = ["estimate", "se", "lower", "upper"]
+_WITH_BOTH_SCALES = (*DELTAS, "rho_c")
+_WITH_OWN_SCALE = ("sigma2_{}", "sigma2_c{}", "h2_{}", "h2_c{}", "h2_total_{}")
+
+
+def estimate_on_checked_scale(pair: Pair, settings: Settings) -> tuple[FitResult, Fits, Pair]:
+    """Fit a pair, and again if its intercepts show genomic control. Return the pair as fitted."""
+    check_fittable(pair, settings)
+    if len(block_edges(pair)) > FEWEST_BLOCKS:  # With fewer, the verdict names the true cause.
+        check_signal(pair, settings.names, needs_heritability=True)
+    refined = fit_models(pair, RefinedLikelihood(), settings.seed)
+    full = refined.models["full"]
+    # The intercept of LD-score regression is 1 + n·a.
+    least = pair.variances.min(axis=1)
+    intercepts = [
+        (1 + full.values[name] / variance, full.errors[name] / variance)
+        for name, variance in zip(("a_1", "a_2"), least, strict=True)
+    ]
+    checked = pair.after_genomic_control(settings.names, intercepts)
+    if checked.effects is not pair.effects:
+        return *estimate_with_fits(checked, settings), checked
+    refined.fitter.pair = checked  # The same numbers, and perhaps a doubt on them.
+    return *estimate_with_fits(checked, settings, refined), checked
+
+
+def with_answers[Result: FitResult](result: Result, pair: Pair) -> Result:
+    """Add the table of answers and the labels, and withhold what the inputs leave in doubt."""
+    names, scales = result.settings.names, pair.scales or (Scale(), Scale())
+    unusable = _doubts(names, [scale.doubt for scale in scales], REPORTED, ())
+    unscaled = _doubts(names, [s.sd_doubt for s in scales], _WITH_BOTH_SCALES, _WITH_OWN_SCALE)
+    in_files = _withheld(result.estimates, unusable)
+    estimates = _withheld(in_files, unscaled)
+    estimates.loc[list(unscaled), _SIZES] = math.nan
+
+    rows = []
+    for delta in SLOPE_OF.values():
+        if factor := pair.file_units_per_sd(delta):
+            units = exposure_first(delta, [scale.units for scale in scales])
+            row = _answer(delta, in_files, result.reasons | unusable, names, "file", units)
+            rows.append(row | {name: row[name] * factor for name in _SIZES})
+    reasons = result.reasons | unscaled | unusable
+    rows += [_answer(d, estimates, reasons, names, "sd", ("SD", "SD")) for d in SLOPE_OF.values()]
+    changes = {}
+    if unscaled or unusable:
+        changes = _others_withheld(result, unscaled | unusable, signs_stand=not unusable)
+    return replace(
+        result,
+        estimates=estimates.assign(label=pd.Series(result.labels)),
+        reasons=reasons,
+        answers=pd.DataFrame(rows),
+        **changes,
+    )
+
+
+def _doubts(
+    names: Sequence[str], doubts: Sequence[str | None], shared: Sequence[str], own: Sequence[str]
+) -> dict[str, str]:
+    """By parameter. A doubt on a trait reaches the `shared` parameters, and its `own`."""
+    return {
+        parameter: f"{name}: {doubt}"
+        for number, (name, doubt) in enumerate(zip(names, doubts, strict=True), 1)
+        if doubt
+        for parameter in (*shared, *(pattern.format(number) for pattern in own))
+    }
+
+
+def _withheld(table: pd.DataFrame, parameters: Mapping[str, str]) -> pd.DataFrame:
+    table, rows = table.copy(), table.index.isin(list(parameters))
+    table.loc[rows, ["lower", "upper", "p"]] = math.nan
+    table.loc[rows, "status"] = Status.NOT_IDENTIFIED.value
+    return table
+
+
+def _others_withheld(
+    result: FitResult, parameters: Mapping[str, str], *, signs_stand: bool
+) -> dict[str, Any]:
+    """The other methods work on the same standardised effects."""
+    lost = _SIZES if signs_stand else [*_SIZES, "p"]
+    changes: dict[str, Any] = {
+        "classical": result.classical.assign(**dict.fromkeys(lost, math.nan))
+    }
+    if (compared := result.diagnostics.get("comparison")) is not None:
+        compared = _withheld(compared.set_index("parameter"), parameters).reset_index()[[*compared]]
+        changes["diagnostics"] = result.diagnostics | {"comparison": compared}
+    if hasattr(result, "map_estimates"):
+        changes["map_estimates"] = _withheld(result.map_estimates, parameters)
+    return changes
+
+
+def _answer(
+    delta: str,
+    estimates: pd.DataFrame,
+    reasons: Mapping[str, str],
+    names: Sequence[str],
+    scale: str,
+    units: Sequence[str | None],
+) -> dict[str, Any]:
+    exposure, outcome = exposure_first(delta, names)
+    return {
+        "parameter": delta,
+        "exposure": exposure,
+        "outcome": outcome,
+        "assumption": "default",
+        "scale": scale,
+        **estimates.loc[delta, [*_SIZES, "p", "status"]],
+        "exposure_unit": units[0] or "file unit",
+        "outcome_unit": units[1] or "file units",
+        "reason": reasons[delta],
+    }

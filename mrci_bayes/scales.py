@@ -1,0 +1,75 @@
+"""What is known of a trait's scale, and what genomic control does to it."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+LOG_ODDS = "log odds"
+# An intercept is clearly under 1 if it is this many SEs below, and far enough below to matter.
+INTERCEPT_SES, HIGHEST_DEFLATED = 3.0, 0.95
+# Before genomic control, the intercept exceeded 1 by about a tenth of the mean χ²'s excess. That
+# part is lost, and at this mean χ² it leaves an effect about 5% off.
+HIGHEST_MENDABLE_CHI2 = 2.0
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a trait's standardised effects were reached, and how far they can be trusted.
+
+    Attributes
+    ----------
+    units
+        The name of the file's unit, if it is known.
+    file_sd
+        One SD of the trait, or of its liability, in that unit; None if it is not known.
+    has_se
+        Whether the file has effects with SEs, which do not depend on N or on genomic control.
+    from_se
+        Whether the standardised effects come from those too, and not from z/√N.
+    sd_was_given
+        Whether `file_sd` is the user's figure.
+    followed_up
+        Whether a SNP's sample size depends on its results, as with a follow-up chip.
+    sd_doubt
+        Why nothing can be reported in this trait's SDs, if it cannot.
+    doubt
+        Why nothing can be reported of this trait on any scale, if it cannot.
+    """
+
+    units: str | None = None
+    file_sd: float | None = None
+    has_se: bool = False
+    from_se: bool = False
+    sd_was_given: bool = False
+    followed_up: bool = False
+    sd_doubt: str | None = None
+    doubt: str | None = None
+
+    def after_genomic_control(
+        self, intercept: float, se: float, mean_chi2: float
+    ) -> tuple[Self, float, str | None]:
+        """The scale, the factor that mends the effects, and a note if there is anything to say.
+
+        Dividing χ² by λ divides the intercept by λ too, and z/√N by √λ. No intercept is truly
+        under 1, so λ is at least its inverse.
+        """
+        deflated = 0 < intercept < HIGHEST_DEFLATED and intercept + INTERCEPT_SES * se < 1
+        if self.from_se or self.sd_doubt or not deflated:
+            return self, 1.0, None
+        finding = (
+            f"its intercept is {intercept:.2f} (SE {se:.2f}), so its z-scores were "
+            "shrunk, as by genomic control"
+        )
+        exact = "--sd, its SD in the file's units" if self.has_se else "a file with betas and SEs"
+        if mean_chi2 / intercept > HIGHEST_MENDABLE_CHI2:
+            doubt = (
+                f"{finding}. In a GWAS this strong, the data cannot say by how much, so nothing is "
+                f"given in its SDs. For that, give {exact}."
+            )
+            return replace(self, sd_doubt=doubt), 1.0, None
+        factor = intercept**-0.5
+        file_sd = self.file_sd / factor if self.file_sd and self.has_se else self.file_sd
+        note = (
+            f"{finding}. They were multiplied by {factor:.2f}, the least that undoes it. For an "
+            f"exact scale, give {exact}."
+        )
+        return replace(self, file_sd=file_sd), factor, note

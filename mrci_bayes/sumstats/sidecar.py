@@ -1,0 +1,70 @@
+"""What LDSC's five columns cannot hold, which ``munge`` records in a file beside its output."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from mrci_bayes.errors import InputError
+
+FORMAT_VERSION = 1
+_KIND = "mrci munge"
+
+
+@dataclass(frozen=True)
+class Sidecar:
+    """The facts of `SumStats` that have the same names, and these.
+
+    Attributes
+    ----------
+    sha256
+        Of the munged file that this describes.
+    binary
+        Whether the source showed a case-control study.
+    n_is
+        ``effective``, or None where N is only what the source stated.
+    """
+
+    sha256: str
+    binary: bool
+    n_is: str | None
+    case_share: float | None
+    has_odds_ratios: bool
+    implied_sd: float | None
+    ancestry: str | None
+    unlike_reference: str | None
+    notes: list[str]
+
+    def to_json(self) -> str:
+        record = {"kind": _KIND, "format_version": FORMAT_VERSION, **asdict(self)}
+        return json.dumps(record, indent=2) + "\n"
+
+
+def sidecar_of(munged: Path) -> Path:
+    return munged.with_name(f"{munged.name}.json")
+
+
+def is_sidecar(path: Path) -> bool:
+    """Another program's file may have the same name."""
+    try:
+        with path.open("rb") as file:
+            return f'"{_KIND}"'.encode() in file.read(100_000)
+    except OSError:
+        return False
+
+
+def read_sidecar(munged: Path, checksum: str) -> Sidecar | None:
+    path = sidecar_of(munged)
+    if not (path.is_file() and is_sidecar(path)):
+        return None
+    mend = "Run `mrci munge` again, or delete this record and give the trait's options yourself."
+    try:
+        record = json.loads(path.read_bytes())
+        version = record["format_version"]
+        sidecar = Sidecar(**{name: record[name] for name in Sidecar.__dataclass_fields__})
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: is damaged. {mend}") from error
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path}: has format version {version}. Upgrade mrci-bayes.")
+    if sidecar.sha256 != checksum:
+        raise InputError(f"{path}: describes {munged.name} as it was before it changed. {mend}")
+    return sidecar
