@@ -78,19 +78,30 @@ class Traits:
         self, names: Sequence[str], intercepts: Sequence[tuple[float, float]]
     ) -> Self:
         """With each trait's scale mended or put in doubt, if its (intercept, SE) is under 1."""
-        scales, factors, notes = list(self.scales), np.ones(len(self.effects)), list(self.notes)
-        ratio = self.sd_ratio
-        for i, (scale, name, intercept) in enumerate(zip(scales, names, intercepts, strict=False)):
+        traits = self
+        for i, (scale, name, intercept) in enumerate(
+            zip(self.scales, names, intercepts, strict=False)
+        ):
             mean_chi2 = float(np.mean(self.effects[i] ** 2 / self.variances[i]))
-            scales[i], factors[i], note = scale.after_genomic_control(*intercept, mean_chi2)
+            checked, factor, note = scale.after_genomic_control(*intercept, mean_chi2)
+            traits = traits.with_scale(i, checked)
             if note:
-                notes.append(f"{name}: {note}")
-            if ratio and scale.has_se and i < 2:  # The file's own effects stay as they were.
-                ratio *= float(factors[i]) ** (1, -1)[i]
-        effects = self.effects if (factors == 1).all() else self.effects * factors[:, None]
-        return replace(
-            self, effects=effects, scales=tuple(scales), sd_ratio=ratio, notes=tuple(notes)
-        )
+                traits = replace(
+                    traits.rescaled(i, factor), notes=(*traits.notes, f"{name}: {note}")
+                )
+        return traits
+
+    def with_scale(self, trait: int, scale: Scale) -> Self:
+        return replace(self, scales=(*self.scales[:trait], scale, *self.scales[trait + 1 :]))
+
+    def rescaled(self, trait: int, factor: float, *, keep_z: bool = False) -> Self:
+        """With one trait's standardised effects multiplied. The file's own stay as they were."""
+        factors = np.where(np.arange(len(self.effects)) == trait, factor, 1.0)[:, None]
+        ratio = self.sd_ratio
+        if ratio and trait < 2 and self.scales[trait].has_se:
+            ratio = ratio / factor if trait else ratio * factor
+        variances = self.variances * factors**2 if keep_z else self.variances
+        return replace(self, effects=self.effects * factors, variances=variances, sd_ratio=ratio)
 
 
 class Pair(Traits):

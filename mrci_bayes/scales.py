@@ -67,9 +67,8 @@ class Scale:
             )
             return replace(self, sd_doubt=doubt), 1.0, None
         factor = intercept**-0.5
-        file_sd = self.file_sd / factor if self.file_sd and self.has_se else self.file_sd
         note = (
             f"{finding}. They were multiplied by {factor:.2f}, the least that undoes it. For an "
             f"exact scale, give {exact}."
         )
-        return replace(self, file_sd=file_sd), factor, note
+        return self, factor, note

@@ -67,5 +67,6 @@ def check_alleles_agree(differing: pl.Series, agreeing: pl.Series, label: str, o
 def counted_first(kind: pl.Series, other_strand: pl.Series) -> pl.DataFrame:
     """Spell alleles out again: ``a1``, which is the counted one, and ``a2``."""
     pairs = {2 * kind + other_strand: pair for pair, (kind, other_strand) in _SPELLINGS.items()}
-    pair = (2 * kind + other_strand.cast(pl.Int8)).replace_strict(pairs, return_dtype=pl.String)
-    return pl.DataFrame({"a1": pair.str.head(1), "a2": pair.str.tail(1)})
+    rows = [tuple(pairs.get(code, (None, None))) for code in range(2 * N_KINDS)]
+    spelt = pl.DataFrame(rows, schema={"a1": BASE, "a2": BASE}, orient="row")
+    return spelt.select(pl.all().gather(2 * kind + other_strand.cast(pl.Int8)))

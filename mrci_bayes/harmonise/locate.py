@@ -179,6 +179,8 @@ class Locator:
         return table.drop("^row_by_.*$")
 
     def _by_name(self, names: pl.Series) -> Ints:
+        if not names.str.contains("[rR][sS]").any() and self._index.has_rsid.all():
+            return np.full(len(names), ABSENT)
         rows = self._index.names.rows(_name_keys(names))
         missed = pl.DataFrame({"snp": names}).with_row_index().filter(rows == ABSENT)
         # Such as "rs1,rs2" or "rs1:1000:A:G". A list counts if it names one SNP of the reference.

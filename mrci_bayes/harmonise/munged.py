@@ -21,7 +21,7 @@ from mrci_bayes.output import staged
 from mrci_bayes.provenance import sha256
 from mrci_bayes.sumstats.columns import MIN_ROWS_TO_JUDGE
 from mrci_bayes.sumstats.sidecar import Sidecar, sidecar_of
-from mrci_bayes.sumstats.table import SumStats, describe_drops, drop_rows
+from mrci_bayes.sumstats.table import BASE, SumStats, describe_drops, drop_rows
 
 # An N that is this near to what the SEs imply is the effective size already.
 SAME_SIZE = 0.05
@@ -143,12 +143,10 @@ def _with_effective_size(
 
 
 def _in_ldsc_columns(table: pl.DataFrame) -> pl.DataFrame:
-    if "a1" not in table or table["a1"].has_nulls():
-        own = counted_first(table["kind"], table["other_strand"])
-        table = table.with_columns(
-            table[column.name].cast(pl.String).fill_null(column) if column.name in table else column
-            for column in own
-        )
+    table = table.with_columns(
+        table[own.name].cast(BASE).fill_null(own) if own.name in table else own
+        for own in counted_first(table["kind"], table["other_strand"])
+    )
     sign = allele_codes(table["a1"], table["a2"])["sign"]
     alleles = {name.upper(): pl.col(name).cast(pl.String) for name in ("a1", "a2")}
     return table.select(SNP="snp", **alleles, Z=pl.col("z") * sign + 0.0, N="n")

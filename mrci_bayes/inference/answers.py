@@ -5,43 +5,65 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mrci_bayes.inference.estimate import check_fittable, estimate_with_fits
 from mrci_bayes.inference.fits import Fits, fit_models
 from mrci_bayes.inference.result import FitResult
-from mrci_bayes.inference.verdicts import FEWEST_BLOCKS, Status
+from mrci_bayes.inference.verdicts import CHECK_H2, FEWEST_BLOCKS, Status, is_impossible_h2
 from mrci_bayes.ld_blocks import block_edges
 from mrci_bayes.ld_regression.signal import check_signal
 from mrci_bayes.likelihood.refined import RefinedLikelihood
 from mrci_bayes.pair import Pair
-from mrci_bayes.parameters import DELTAS, REPORTED, SLOPE_OF, exposure_first
+from mrci_bayes.parameters import DELTAS, REPORTED, SLOPE_OF, TOTALS, exposure_first
 from mrci_bayes.scales import Scale
 from mrci_bayes.settings import Settings
 
+_PLAUSIBLE_H2 = (0.1, 0.8)
 _SIZES = ["estimate", "se", "lower", "upper"]
 _WITH_BOTH_SCALES = (*DELTAS, "rho_c")
 _WITH_OWN_SCALE = ("sigma2_{}", "sigma2_c{}", "h2_{}", "h2_c{}", "h2_total_{}")
 
 
 def estimate_on_checked_scale(pair: Pair, settings: Settings) -> tuple[FitResult, Fits, Pair]:
-    """Fit a pair, and again if its intercepts show genomic control. Return the pair as fitted."""
+    """Fit a pair, and again if that shows its SD scale to be off. Return the pair as fitted."""
     check_fittable(pair, settings)
     if len(block_edges(pair)) > FEWEST_BLOCKS:  # With fewer, the verdict names the true cause.
         check_signal(pair, settings.names, needs_heritability=True)
     refined = fit_models(pair, RefinedLikelihood(), settings.seed)
-    full = refined.models["full"]
-    # The intercept of LD-score regression is 1 + n·a.
-    least = pair.variances.min(axis=1)
-    intercepts = [
-        (1 + full.values[name] / variance, full.errors[name] / variance)
-        for name, variance in zip(("a_1", "a_2"), least, strict=True)
-    ]
-    checked = pair.after_genomic_control(settings.names, intercepts)
+    checked = _with_possible_h2(_after_genomic_control(pair, refined, settings.names), refined)
     if checked.effects is not pair.effects:
         return *estimate_with_fits(checked, settings), checked
     refined.fitter.pair = checked  # The same numbers, and perhaps a doubt on them.
     return *estimate_with_fits(checked, settings, refined), checked
+
+
+def _after_genomic_control(pair: Pair, fits: Fits, names: Sequence[str]) -> Pair:
+    full = fits.models["full"]
+    intercepts = [  # That of LD-score regression is 1 + n·a.
+        (1 + full.values[name] / variance, full.errors[name] / variance)
+        for name, variance in zip(("a_1", "a_2"), pair.variances.min(axis=1), strict=True)
+    ]
+    return pair.after_genomic_control(names, intercepts)
+
+
+def _with_possible_h2(pair: Pair, fits: Fits) -> Pair:
+    """An h² above 1 shows a wrong N, which the files' own units survive.
+
+    The range and the prior of δ need traits of plausible size, so such a trait is given the other's
+    heritability, and nothing is reported in its SDs.
+    """
+    full = fits.models["full"]
+    totals = [full.values[name] for name in TOTALS]
+    for i, (scale, name) in enumerate(zip(pair.scales, TOTALS, strict=False)):
+        if pair.sd_ratio and scale.has_se and is_impossible_h2(totals[i], full.errors[name]):
+            doubt = scale.sd_doubt or f"its heritability comes out at {totals[i]:.1f}, {CHECK_H2}"
+            factor = math.sqrt(np.clip(totals[1 - i], *_PLAUSIBLE_H2) / totals[i])
+            pair = pair.rescaled(i, factor, keep_z=True).with_scale(
+                i, replace(scale, sd_doubt=doubt)
+            )
+    return pair
 
 
 def with_answers[Result: FitResult](result: Result, pair: Pair) -> Result:

@@ -158,7 +158,7 @@ class FitResult(Result):
         yield f"{self.n_snps:,} SNPs, {self.settings.likelihood} likelihood, {model}"
         width = max(map(len, self.labels.values()))
         if self.in_file_units:
-            yield "In the files' own units, which do not depend on N or on genomic control:\n"
+            yield "In the files' own units:\n"
             for delta, row in self.in_file_units.items():
                 yield f"{self.labels[delta]}: {self._in_units(row)}"
                 if row.reason != self.reasons[delta]:

@@ -19,6 +19,7 @@ DISAGREEMENT_IN_SES = 2.0
 FEWEST_LOCI = 3.0
 FEWEST_BLOCKS = 20
 EDGE_OF_DELTA = LARGEST_DELTA - 0.01
+CHECK_H2 = "which is impossible. Check its sample size and prevalence, and the LD reference."
 
 
 class Status(StrEnum):
@@ -37,6 +38,10 @@ def _unidentified(reason: str) -> Verdict:
     return Verdict(Status.NOT_IDENTIFIED, reason)
 
 
+def is_impossible_h2(h2: float, se: float) -> bool:
+    return h2 - DISAGREEMENT_IN_SES * se > 1
+
+
 def judge(
     fits: Fits, refined: Fits, estimates: Estimates, names: tuple[str, ...]
 ) -> dict[str, Verdict]:
@@ -53,11 +58,8 @@ def judge(
         reason = f"The fit of the {leading.mode.model} model did not converge."
         return dict.fromkeys(REPORTED, _unidentified(reason))
     for total, name in zip(TOTALS, names, strict=True):
-        if estimates.values[total] - DISAGREEMENT_IN_SES * estimates.errors[total] > 1:
-            reason = (
-                f"The heritability of {name} comes out at {estimates.values[total]:.1f}, which is "
-                "impossible. Check its sample size and prevalence, and the LD reference."
-            )
+        if is_impossible_h2(h2 := estimates.values[total], estimates.errors[total]):
+            reason = f"The heritability of {name} comes out at {h2:.1f}, {CHECK_H2}"
             return dict.fromkeys(REPORTED, _unidentified(reason))
 
     by_component = {}

@@ -1,6 +1,6 @@
 """A pandas or polars DataFrame behind the interface of a `TextTable`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -22,7 +22,7 @@ class FrameTable:
         self.header: Sequence[str] = [str(name) for name in frame.columns]
         self.metadata: Sequence[str] = ()
 
-    def chunks(self, roles: Mapping[str, int], dropped: dict[str, int]) -> Iterator[pl.DataFrame]:
+    def chunks(self, roles: Mapping[str, int], dropped: dict[str, int]) -> Generator[pl.DataFrame]:
         cells = pl.DataFrame({role: self._column(index) for role, index in roles.items()})
         yield cells.with_row_index("line", offset=1)
 

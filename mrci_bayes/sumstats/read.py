@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from numbers import Real
 from os import PathLike
@@ -94,9 +94,9 @@ def read_sumstats(
     notes: list[str] = []
     with opened as cells:
         found = match_header(cells.header, chosen, population, unneeded, label)
-        chunks = cells.chunks(found.positions, dropped)
         optional = () if n_cases is None else {"n", "n_effective"} - chosen.keys()
-        table = parse_cells(chunks, found, screen, label, dropped, optional)
+        with closing(cells.chunks(found.positions, dropped)) as chunks:
+            table = parse_cells(chunks, found, screen, label, dropped, optional)
     if screen:
         table = screen.confirm(table, label, dropped, notes)
     if min_info is not None and not table.is_empty():

@@ -5,7 +5,7 @@ import numpy as np
 from mrci_bayes.arrays import Floats
 
 _SAMPLE = 2_000
-_MOST_DIGITS = 9
+_MOST_DIGITS, _MANY_DIGITS = 9, 5e-4
 # A few cells may be longer than the rest, as where a strong SNP is written in another notation.
 _USUAL_SHARE = 0.99
 
@@ -24,7 +24,9 @@ def rounding_error(values: Floats) -> Floats:
     errors = np.full(len(values), by_decimals / 2)
     if by_digits := _last_place(sizes / _leading_place(sizes)):
         with np.errstate(divide="ignore", invalid="ignore"):
-            np.fmax(errors, by_digits / 2 * _leading_place(np.abs(values)), out=errors)
+            # With many digits, a bound that is quick to reach will do.
+            places = np.abs(values) if by_digits < _MANY_DIGITS else _leading_place(np.abs(values))
+            np.fmax(errors, by_digits / 2 * places, out=errors)
     return errors
 
 

@@ -4,7 +4,8 @@ import csv
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from io import StringIO, TextIOWrapper
 from itertools import batched, islice
@@ -60,8 +61,14 @@ class TextTable:
             self.header.insert(0, "")  # R writes row names with no name above them.
         self._named_width = max(index for index, name in enumerate(self.header) if name) + 1
 
-    def chunks(self, roles: Mapping[str, int], dropped: dict[str, int]) -> Iterator[pl.DataFrame]:
+    def chunks(self, roles: Mapping[str, int], dropped: dict[str, int]) -> Generator[pl.DataFrame]:
         """Yield the wanted columns as text, named by role, with each row's ``line`` number."""
+        own: dict[str, int] = {}
+        chunks = self._chunks(roles, own)
+        yield from _one_ahead(chunks) if pl.thread_pool_size() > 1 else chunks
+        dropped.update(own)
+
+    def _chunks(self, roles: Mapping[str, int], dropped: dict[str, int]) -> Iterator[pl.DataFrame]:
         self._lines_read -= 1
         text = self._first_row
         while text := text + self._read(CHUNK_CHARACTERS):
@@ -196,6 +203,15 @@ def open_table(path: Path, known: frozenset[str]) -> Iterator[TextTable]:
         raise InputError(f"{path}: cannot be opened ({error.strerror}). Check the path.") from error
     except (EOFError, OSError, BadZipFile) as error:
         raise _unpacking_error(str(path), error) from error
+
+
+def _one_ahead(chunks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Read the next chunk on another core while this one is used."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = reader.submit(next, chunks, None)
+            yield chunk
 
 
 def _only_member(path: Path) -> IO[bytes]:

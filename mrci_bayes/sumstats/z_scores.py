@@ -91,7 +91,7 @@ def z_scores(table: pl.DataFrame, names: Mapping[str, str], label: str, notes: l
         _check_against_p(size.value[rows], from_p.value, fault)
 
     signs = _signs(signed)
-    _check_rounding(size, signs, source, label)
+    _check_rounding(Rounded(size.value[rows], size.error[rows]), signs[rows], source, label)
     if effect is None:
         return Scores(signs * size.value, None, False, source)
     return Scores(signs * size.value, *_standard_errors(errors, effect, size), source)
@@ -177,6 +177,8 @@ def _standard_errors(
     stated: list[Rounded], effect: Rounded, size: Rounded
 ) -> tuple[Floats | None, bool]:
     """Each effect's most exact SE, if it is exact enough, and whether nearly all are exact."""
+    if stated and np.all(stated[0].error < EXACT_SE * stated[0].value):
+        return stated[0].value, True
     best, least = np.full(len(size.value), np.nan), np.full(len(size.value), USABLE_SE)
     for candidate in (*stated, None):
         se, error = candidate or effect.size().over(size)
