@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import mrci_bayes
@@ -126,8 +127,12 @@ def test_one_row_with_a_wrong_sample_size_changes_nothing(simulation, tables, fi
     ).all()
 
 
-def test_an_impossible_heritability_blames_the_sample_size(simulated_files):
+def test_an_impossible_heritability_blames_the_sample_size(simulated_files, simulation):
     result = mrci_bayes.fit(*simulated_files, n=(2000, None))
+    assert result.answers.status.tolist() == ["ok", "ok", "not_identified", "not_identified"]
+    assert "sample size" in result.reasons["delta_21"]
+    z_only = simulation.gwas(1).select("SNP", "A1", "A2", Z=pl.col("BETA") / pl.col("SE"), N=2000)
+    result = mrci_bayes.fit(z_only, *simulated_files[1:])
     assert set(result.estimates.status) == {"not_identified"}
     assert "sample size" in result.reasons["delta_21"]
 

@@ -122,7 +122,7 @@ HEADERS = {
     "Cases=half N=n",
     "REGENIE: UKB-PPP": "CHROM=chrom GENPOS=moved ID=variant ALLELE0=oa ALLELE1=ea N=n BETA=beta "
     "SE=se LOG10P=lp",
-    "GWAS-VCF: no cases": "#CHROM POS ID REF=oa ALT=ea INFO=rsid FORMAT=more_keys study=more_values",
+    "GWAS-VCF: no cases": "#CHROM POS ID REF=oa ALT=ea INFO=rsid FORMAT=more_keys s=more_values",
 }
 NEEDS_NAMING = {"MTAG": {"z": "Z"}, "de Lange 2017": {"effect_allele": "Allele2"}}
 WITHOUT_N = (

@@ -1,4 +1,4 @@
-"""What a reference that knows alleles, builds and ancestry finds, and what plain scores still do."""
+"""What a reference that knows alleles, builds and ancestry finds, and what plain scores do."""
 
 import numpy as np
 import polars as pl

@@ -61,9 +61,10 @@ def test_the_files_units_come_first_and_are_saved(clean, tmp_path):
 
 
 @settings(max_examples=4)
-@given(trait=st.sampled_from([0, 1]), inflation=st.floats(1.05, 2), wrong_n=st.floats(0.05, 10))
+@given(trait=st.sampled_from([0, 1]), inflation=st.floats(1.05, 2), wrong_n=st.floats(0.1, 10))
 @example(trait=0, inflation=1.0, wrong_n=10.0)
 @example(trait=1, inflation=1.0, wrong_n=0.1)
+@example(trait=0, inflation=1.0, wrong_n=0.02)
 @example(trait=1, inflation=2.0, wrong_n=1.0)
 def test_genomic_control_and_a_wrong_n_leave_the_files_units_alone(
     traits, built, clean, trait, inflation, wrong_n

@@ -17,10 +17,10 @@ def at_random(share):
 
 
 CHOSEN = {
-    "best of each 5": SIZE == SIZE.max().over(ROW // 5),
+    "best of each 5": SIZE.max().over(ROW // 5) == SIZE,
     "p under a half": SIZE > 0.674,
     "hits and a third of the rest": (SIZE > 2.58) | at_random(0.3),
-    "the best and a tenth of the rest": (SIZE > SIZE.quantile(0.95)) | at_random(0.1),
+    "the best and a tenth of the rest": (SIZE.quantile(0.95) < SIZE) | at_random(0.1),
     "loci of hits": SIZE.max().over("CHR", pl.col("BP") // 250_000) > SIZE.quantile(0.99),
 }
 
