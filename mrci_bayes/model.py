@@ -63,6 +63,7 @@ def build_model(
     defaults = {**DEFAULT_PRIORS, **chosen.shape}
     if unknown := set(priors or ()) - defaults.keys():
         raise InputError(f"No parameter {min(unknown)!r}. Choose from {', '.join(defaults)}.")
+    pair.check_scales()
     pair = chosen.select(pair)
     snps = compress(chosen.snps(pair), width) if width else chosen.snps(pair)
     all_priors = {**defaults, **(priors or {})}

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from mrci_bayes.arrays import Floats, Ints, Mask
+from mrci_bayes.errors import InputError
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.parameters import exposure_first
 from mrci_bayes.scales import Scale
@@ -90,6 +91,12 @@ class Traits:
                     traits.rescaled(i, factor), notes=(*traits.notes, f"{name}: {note}")
                 )
         return traits
+
+    def check_scales(self, names: Sequence[str] = ("trait 1", "trait 2")) -> None:
+        """Refuse traits that are in doubt, where part of a result cannot be withheld."""
+        for name, scale in zip(names, self.scales, strict=False):
+            if doubt := scale.doubt or scale.sd_doubt:
+                raise InputError(f"{name}: {doubt}")
 
     def with_scale(self, trait: int, scale: Scale) -> Self:
         return replace(self, scales=(*self.scales[:trait], scale, *self.scales[trait + 1 :]))

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from mrci_bayes.api.folders import save
 from mrci_bayes.calibration import Calibration
-from mrci_bayes.errors import interruptible
+from mrci_bayes.errors import InputError, interruptible
 from mrci_bayes.inference.answers import estimate_on_checked_scale, with_answers
 from mrci_bayes.inference.diagnostics import diagnose
-from mrci_bayes.inference.estimate import estimate_with_fits
 from mrci_bayes.inference.result import FitResult
 from mrci_bayes.inputs import Gwas, Location, names_of, read_pair
 from mrci_bayes.ld.reference import LDReference
@@ -136,7 +135,11 @@ def calibrate(
     """Fit a pair, and return the calibration for `build_model` and the mode to start from."""
     check_choice("model", model, SUBMODELS)
     with thread_limit(None):
-        result, fits = estimate_with_fits(pair, Settings(likelihood=likelihood, model=model))
+        settings = Settings(likelihood=likelihood, model=model)
+        result, fits, checked = estimate_on_checked_scale(pair, settings)
+    checked.check_scales()
+    if checked.effects is not pair.effects:  # `build_model` would be given the pair as it was.
+        raise InputError(f"{checked.notes[-1]} Read the pair again with that, or use `sample`.")
     calibration = calibration_for(fits.models[model], result, fits)
     return calibration, starting_values(fits.models[model].mode, calibration)
 

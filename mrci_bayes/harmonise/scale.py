@@ -1,6 +1,7 @@
 """From z and sample size to a standardised effect, on the liability scale for a binary trait."""
 
 import math
+import re
 from dataclasses import replace
 from numbers import Real
 
@@ -50,10 +51,11 @@ def check_trait(
     if sd is not None and not (isinstance(sd, Real) and 0 < float(sd) < math.inf):
         raise InputError(f"{label}: --sd is {sd!r}. Give a number above 0, or NA.")
     if prevalence is None:
-        if gwas.case_control_evidence:
-            only_by_size = gwas.case_control_evidence.startswith("its size") and not gwas.case_share
+        in_odds = re.search(r"(?i)odds|log.?or\b", units or "") and f"its unit is {units}"
+        if evidence := gwas.case_control_evidence or in_odds:
+            only_by_size = evidence.startswith("its size") and not gwas.case_share
             raise InputError(
-                f"{label}: is a case-control study ({gwas.case_control_evidence}). Give the "
+                f"{label}: is a case-control study ({evidence}). Give the "
                 "trait's prevalence in the population with --prevalence P1 P2, with NA for the "
                 "other if that is quantitative."
                 + f" If this one is quantitative too, name the column of its sample size with "
@@ -82,6 +84,11 @@ def scale_of(
     has_se = "se" in table or gwas.implied_sd is not None
     if prevalence is None:
         n, scale = _quantitative(gwas, table, sd, notes)
+        if units is None and sd is None:
+            notes.append(
+                f"{gwas.label}: was taken as a quantitative trait. If it is binary, give "
+                "--prevalence."
+            )
     else:
         n, scale = effective_size(gwas, table, notes)
     table = table.with_columns(n=n)
@@ -162,9 +169,6 @@ def _quantitative(
 ) -> tuple[pl.Expr, Scale]:
     stated = pl.col("n")
     if sd is None:
-        notes.append(
-            f"{gwas.label}: was taken as a quantitative trait. If it is binary, give --prevalence."
-        )
         return stated, Scale()
     if (implied := implied_sd(gwas, table)) is None:
         return stated, Scale(file_sd=None if "se" in table else sd, sd_was_given=True)

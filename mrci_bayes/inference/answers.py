@@ -90,6 +90,7 @@ def with_answers[Result: FitResult](result: Result, pair: Pair) -> Result:
         result,
         estimates=estimates.assign(label=pd.Series(result.labels)),
         reasons=reasons,
+        notes=(*dict.fromkeys(unscaled.values()), *result.notes),
         answers=pd.DataFrame(rows),
         **changes,
     )

@@ -181,7 +181,7 @@ class FitResult(Result):
             yield f"Did not converge: {', '.join(unconverged)}."
         sources = zip(("trait_1", "trait_2", "pair"), (*self.settings.names, "both"), strict=True)
         yield from dropped_lines(self.dropped, dict(sources))
-        yield from map(wrapped, self.notes)
+        yield from (wrapped(note) for note in self.notes if note not in said)
 
     def _further_lines(self) -> Iterator[str]:
         usual = self.classical[self.classical.instruments == "all"].dropna()

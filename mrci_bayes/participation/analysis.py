@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from mrci_bayes.arrays import Floats
-from mrci_bayes.errors import InputError
 from mrci_bayes.inference.estimate import estimate
 from mrci_bayes.inference.result import FitResult
 from mrci_bayes.ld_regression.covariance import GeneticCovariance
@@ -85,9 +84,7 @@ def _on_checked_scale(traits: Traits, names: Sequence[str]) -> tuple[Traits, Gen
         np.diag(covariance.intercepts), np.diag(covariance.intercept_errors), strict=True
     )
     checked = traits.after_genomic_control(names, list(intercepts))
-    for name, scale in zip(names, checked.scales, strict=False):
-        if doubt := scale.doubt or scale.sd_doubt:
-            raise InputError(f"{name}: {doubt}")
+    checked.check_scales(names)
     return checked, covariance if checked.effects is traits.effects else regress(checked, names)
 
 

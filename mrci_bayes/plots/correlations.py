@@ -18,8 +18,9 @@ def genetic_correlations(result: LdscResult) -> Figure:
     """Every pair's rg; grey where it is not identified."""
     names = list(map(literal, result.covariance.names))
     matrix = np.eye(count := len(names))
+    given = result.estimates.estimate.where(result.estimates.status == "ok")
     for i, j in combinations(range(count), 2):
-        matrix[i, j] = matrix[j, i] = result.estimates.estimate[f"rg{pair_suffix(count, i, j)}"]
+        matrix[i, j] = matrix[j, i] = given[f"rg{pair_suffix(count, i, j)}"]
     figure = new_figure(4 + 0.4 * count, 3 + 0.4 * count)
     axes = figure.subplots()
     colours = colormaps["RdBu_r"].with_extremes(bad="0.6")

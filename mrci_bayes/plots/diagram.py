@@ -42,10 +42,12 @@ def path_diagram(result: FitResult) -> Figure:
         colour = COLOUR_OF[delta] if known else GREY
         _arrow(axes, (ends[0], height), (ends[1], height), colour, known, width=2.2)
         text = f"{row.estimate:.3f}\n({row.lower:.3f} to {row.upper:.3f})"
+        in_files = result.in_file_units.get(delta, row)
+        verdict = "withheld in SDs" if in_files.status != row.status else row.status
         axes.text(
             _MIDDLE,
             height + (0.025 if above else -0.025),
-            text if known else row.status.replace("_", " "),
+            text if known else verdict.replace("_", " "),
             ha="center",
             va="bottom" if above else "top",
         )

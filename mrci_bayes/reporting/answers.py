@@ -38,7 +38,7 @@ def answer(
     prevalences = [inputs.get(f"trait_{i}", {}).get("prevalence") for i in (1, 2)]
     if in_file_units is not None and in_file_units.status != row.status:  # SDs alone are withheld.
         given = answer(delta, in_file_units, in_file_units.reason, names, {}, in_file_units)
-        return given._replace(details=[*given.details, f"Nothing is given in SDs. {reason}"])
+        return given._replace(details=[*given.details, "Nothing is given in SDs: see below."])
     if row.status == "ok":
         headline, details = _in_sds(row, exposure, outcome, *exposure_first(delta, prevalences))
         if in_file_units is not None:

@@ -44,6 +44,18 @@ def edit(file, old, new):
     file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
 
 
+def test_the_table_and_the_report_have_the_files_units_and_the_readers_notes(undisturbed, finished):
+    pair = mrci_bayes.load(undisturbed / "out" / pair_folder((A, B)))
+    row = finished.effects.set_index(["exposure", "outcome"]).loc[A, B]
+    assert row.file_estimate == pair.in_file_units["delta_21"].estimate
+    note = "trait_1.tsv.gz: was taken as a quantitative trait"
+    page = (undisturbed / "out" / "report.html").read_text(encoding="utf-8")
+    for place in (row.notes, finished.summary(), page):
+        assert note in place
+        assert "--prevalence" not in place
+    assert str(undisturbed) not in row.notes
+
+
 def test_a_pair_is_what_fit_gives(undisturbed, finished, tmp_path):
     data = undisturbed / "a"
     files = data / "trait_1.tsv.gz", data / "trait_2.tsv.gz"

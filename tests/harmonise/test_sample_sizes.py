@@ -60,8 +60,9 @@ def test_a_named_size_is_never_ignored(disease, scores, pair_with):
         assert median_n == pytest.approx(expected)
 
 
-def test_a_trait_that_nothing_shows_to_be_binary_is_said_to_be_taken_as_quantitative(clean):
-    assert clean.summary().count("taken as a quantitative trait") == 2
+def test_a_trait_that_nothing_shows_to_be_binary_is_said_to_be_taken_as_quantitative(fitted, clean):
+    assert fitted.summary().count("taken as a quantitative trait") == 2
+    assert "taken as" not in clean.summary()  # Its units are named.
 
 
 @pytest.fixture(scope="module")

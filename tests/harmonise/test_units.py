@@ -164,6 +164,13 @@ def test_genomic_control_of_a_strong_gwas_withholds_the_sd_scale(traits, built):
     assert "genomic control" in result.reasons["h2_total_2"]
 
 
+def test_the_pymc_route_refuses_a_scale_that_it_would_get_wrong(traits, built):
+    with pytest.raises(InputError, match="genomic control"):
+        mrci_bayes.calibrate(read_pair(traits[0], controlled(traits[1], 2), built))
+    with pytest.raises(InputError, match="Correct --n or --sd"):
+        mrci_bayes.build_model(read_pair(*traits, built, sd=(48, None)))
+
+
 def test_genomic_control_of_a_weak_gwas_is_undone(traits, built):
     noise = np.random.default_rng(0).normal(size=len(traits[1]))
     weak = z_only(traits[1]).with_columns(
@@ -189,6 +196,7 @@ def test_genomic_control_of_a_weak_gwas_is_undone(traits, built):
         ({"sd": (0, None)}, "--sd is 0"),
         ({"sd": (1, None), "prevalence": (0.1, None)}, "liability"),
         ({"units": ("a\nb", None)}, "--units"),
+        ({"units": ("log OR", None)}, "--prevalence"),
         ({"n_is": ("half", None)}, "total or effective"),
     ],
 )
