@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 LOG_ODDS = "log odds"
+UNNAMED_UNITS = ("file unit", "file units")  # of an exposure, and of an outcome
 # An intercept is clearly under 1 if it is this many SEs below, and far enough below to matter.
 INTERCEPT_SES, HIGHEST_DEFLATED = 3.0, 0.95
 # Before genomic control, the intercept exceeded 1 by about a tenth of the mean χ²'s excess. That
@@ -27,8 +28,8 @@ class Scale:
         Whether the standardised effects come from those too, and not from z/√N.
     sd_was_given
         Whether `file_sd` is the user's figure.
-    followed_up
-        Whether a SNP's sample size depends on its results, as with a follow-up chip.
+    first_stage_share
+        Where the best SNPs were followed up in more people, the share of SNPs that were not.
     sd_doubt
         Why nothing can be reported in this trait's SDs, if it cannot.
     doubt
@@ -40,7 +41,7 @@ class Scale:
     has_se: bool = False
     from_se: bool = False
     sd_was_given: bool = False
-    followed_up: bool = False
+    first_stage_share: float | None = None
     sd_doubt: str | None = None
     doubt: str | None = None
 

@@ -13,6 +13,7 @@ from mrci_bayes.inference.diagnostics import diagnose
 from mrci_bayes.inference.result import FitResult
 from mrci_bayes.inputs import Gwas, Location, names_of, read_pair
 from mrci_bayes.ld.reference import LDReference
+from mrci_bayes.output import to_json
 from mrci_bayes.pair import Pair
 from mrci_bayes.parameters import SUBMODELS
 from mrci_bayes.posterior.calibrate import calibration_for, starting_values
@@ -119,7 +120,9 @@ def sample(
         from mrci_bayes.posterior.sample import sample_posterior  # imports PyMC
 
         point, fits, pair = estimate_on_checked_scale(pair, settings)
-        return with_answers(sample_posterior(diagnose(point, fits), fits, sampling, chosen), pair)
+        result = with_answers(sample_posterior(diagnose(point, fits), fits, sampling, chosen), pair)
+        result.trace.attrs["notes"] = to_json(result.notes)  # The draws may be of a withheld scale.
+        return result
 
     return _analyse(analysis, gwas_1, gwas_2, ld, out, settings, threads, reading)
 

@@ -29,7 +29,8 @@ from mrci_bayes.sumstats.table import drop_rows
 
 type Columns = Mapping[str, str]
 
-PLAINLY_HERITABLE = 4.0  # SEs above zero, past which the LD scores need no check
+# The LD scores need no check if h² is this many SEs, and the intercept this share of the inflation.
+PLAINLY_HERITABLE, USUAL_RATIO = 4.0, 0.25
 
 
 def ldsc(
@@ -148,7 +149,7 @@ def _regress(
         n_snps[i, j] = n_snps[j, i] = len(pair)
         lost = sum(map(Counter, pair.dropped.values()), Counter[str]())
         dropped[f"pair_{i + 1}_{j + 1}"] = dict(lost)
-        if (doubt := pair.scales[1].doubt) and not traits[j].scale.doubt:
+        if doubt := pair.scales[0].doubt or pair.scales[1].doubt:
             opposed[j][str(i)] = doubt
         return pair
 
@@ -160,7 +161,8 @@ def _regress(
     facts, factors = [], []
     for i, (name, trait) in enumerate(zip(names, alone, strict=True)):
         share, se = trait.n_common / n_common, covariance.errors[i, i]
-        if covariance.S[i, i] < PLAINLY_HERITABLE * se:
+        unexplained = covariance.intercepts[i, i] - 1 > USUAL_RATIO * (mean_chi2[i] - 1)
+        if unexplained or covariance.S[i, i] < PLAINLY_HERITABLE * se:
             check_signal(trait, [name], needs_heritability=False)
         scale, factor, note = trait.scales[0].after_genomic_control(
             covariance.intercepts[i, i], covariance.intercept_errors[i, i], mean_chi2[i]

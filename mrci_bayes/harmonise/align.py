@@ -10,12 +10,14 @@ from mrci_bayes.arrays import Ints, Mask
 from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise import frequencies
 from mrci_bayes.harmonise.alleles import N_KINDS, allele_codes, check_alleles_agree
-from mrci_bayes.harmonise.frequencies import Ancestry, frequency_column, minor, tabulated_column
+from mrci_bayes.harmonise.follow_up import without_odd_sizes
+from mrci_bayes.harmonise.frequencies import frequency_column, minor, tabulated_column
 from mrci_bayes.harmonise.scale import check_trait, scale_of, standardised_effects
-from mrci_bayes.harmonise.sizes import with_uneven_sizes, without_odd_sizes
+from mrci_bayes.harmonise.sizes import with_uneven_sizes
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.scales import Scale
 from mrci_bayes.sumstats.layouts import COLUMN_OPTION
+from mrci_bayes.sumstats.sidecar import RECORDED_FREQUENCY
 from mrci_bayes.sumstats.table import SumStats, drop_rows
 
 
@@ -40,7 +42,6 @@ class Alignment(NamedTuple):
     """`doubt` says why the GWAS does not suit the reference, where that is not refused."""
 
     table: pl.DataFrame
-    ancestry: Ancestry
     doubt: str | None
     effect_allele_is_sure: bool
 
@@ -60,7 +61,7 @@ def align_trait(
     dropped, notes = dict(gwas.dropped), list(gwas.notes)
     aligned = align(gwas, reference, dropped, notes, min_maf=min_maf, any_ancestry=any_ancestry)
     table, scale = scale_of(gwas, aligned.table, prevalence, units, sd, notes)
-    table, followed_up = without_odd_sizes(table, reference, gwas.label, dropped, notes)
+    table, first_stage_share = without_odd_sizes(table, reference, gwas.label, dropped, notes)
     effect, variance = standardised_effects(
         table["z"].to_numpy(), table["n"].to_numpy(), prevalence
     )
@@ -73,13 +74,13 @@ def align_trait(
     optional = {}
     if "se" in table:
         optional["per_allele"] = pl.col("se") / pl.col("variance").sqrt()
-    if gwas.frequency_is_signed and not frequencies.knows_frequencies(reference):
-        f = pl.col("frequency")
+    if gwas.frequency_is_signed:
+        f = pl.col("frequency" if "frequency" in table else RECORDED_FREQUENCY).cast(pl.Float32)
         optional["frequency"] = pl.when(pl.col("sign") > 0).then(f).otherwise(1 - f)
     table = table.with_columns(effect=effect, variance=variance).select(
         "variant", "row", "kind", "other_strand", "effect", "variance", **optional
     )
-    scale = replace(scale, followed_up=followed_up, doubt=aligned.doubt)
+    scale = replace(scale, first_stage_share=first_stage_share, doubt=aligned.doubt)
     provenance = gwas.provenance | described
     return AlignedTrait(table, gwas.label, dropped, tuple(notes), provenance, scale)
 
@@ -105,15 +106,16 @@ def align(
     )
     if "a1" in reference.snps:
         table = _on_reference_alleles(table, reference, gwas.label, dropped)
-    ancestry = frequencies.find_ancestry(gwas, table, reference)
+    checked = table.rename({RECORDED_FREQUENCY: "frequency"}, strict=False)
+    ancestry = frequencies.find_ancestry(checked, reference)
     doubt = frequencies.ancestry_doubt(gwas.label, ancestry, reference, any_ancestry, notes)
-    is_sure = frequencies.check_effect_allele(gwas, table, reference, ancestry, notes)
+    is_sure = frequencies.check_effect_allele(gwas, checked, reference, ancestry, notes)
     table = _without_duplicates(table.drop("same_allele", strict=False), dropped).sort("variant")
     if name := frequency_column(reference) or tabulated_column(reference):
         table = table.with_columns(reference_frequency=reference.snps[name].gather(table["row"]))
     if min_maf is not None:
         table = drop_rows(table, {"low_maf": _maf(gwas, table, reference) < min_maf}, dropped)
-    return Alignment(with_uneven_sizes(gwas, table, notes), ancestry, doubt, is_sure)
+    return Alignment(with_uneven_sizes(gwas, table, notes), doubt, is_sure)
 
 
 def repeated(keys: Ints) -> Mask:

@@ -4,6 +4,7 @@ A GWAS may lack most of the reference's SNPs, so long as which ones it has does 
 """
 
 import numpy as np
+import polars as pl
 
 from mrci_bayes.arrays import Floats, Ints, Mask
 from mrci_bayes.errors import InputError
@@ -16,10 +17,12 @@ FEWEST_SNPS = 200
 _BIN_WIDTH, _N_BINS = 0.5, 16
 _LEAST_BUMP, _LEAST_RISE, _SES = 0.01, 1.25, 4.5
 _STRONGEST_SHARE = 0.02
-# In the log of the distance to the nearest SNP. Real arrays and imputed sets give -0.2 to 0.02.
-_LEAST_CLOSER = 0.3
+# In the log of the distance to the next SNP. Real arrays and imputed sets give under 0.05.
+_LEAST_CLOSER = 0.2
 _WINDOW, _FEWEST_LOCI = 1_000_000, 8
 _SUGGESTIVE_Z = 4.42  # p = 1e-5
+# Thresholds of significance lie between these. A cut further out, as of χ² above 80, is harmless.
+_CUTS, _LOCI_AT_A_CUT = (4.2, 7.0), 15
 
 
 def check_not_chosen(
@@ -30,9 +33,14 @@ def check_not_chosen(
         return
     chromosome = reference.snps["chrom"].to_numpy()
     covered = np.bincount(chromosome[rows], minlength=chromosome[-1] + 1) > 0
+    size = np.abs(effects) / np.sqrt(variances)
+    if _is_cut_off(size, rows, reference):
+        raise InputError(
+            f"{label}: many loci reach |z| = {size.max():.2f} and none passes it, so its strongest "
+            "SNPs seem to have been removed, which would lower h2. Use the study's full results."
+        )
     if len(rows) > WHOLE_ABOVE * np.bincount(chromosome)[covered].sum():
         return
-    size = np.abs(effects) / np.sqrt(variances)
     window = chromosome * 1_000 + reference.snps["pos"].to_numpy() // _WINDOW
     ld_score = ld_scores(reference, rows)
     in_high_ld = ld_score >= np.quantile(ld_score, 2 / 3)
@@ -50,6 +58,14 @@ def check_not_chosen(
     )
 
 
+def _is_cut_off(size: Floats, rows: Ints, reference: LDReference) -> bool:
+    """Any true tail thins out, and leaves one or two loci within a tenth of its highest |z|."""
+    if not _CUTS[0] < size.max() < _CUTS[1]:
+        return False
+    highest = reference.snps[rows[size > size.max() - 0.1]]
+    return highest.select("chrom", pl.col("pos") // _WINDOW).n_unique() >= _LOCI_AT_A_CUT
+
+
 def _rises(size: Floats, ld_score: Floats) -> bool:
     """Noise and any symmetric, peaked effects give a density of |z| that falls away from zero."""
     weight = 1 / ld_score  # Otherwise one locus in high LD could make a bump of its own.
@@ -63,7 +79,7 @@ def _rises(size: Floats, ld_score: Floats) -> bool:
 def _is_denser_where_strong(size: Floats, rows: Ints, window: Ints) -> bool:
     """A strong SNP's neighbours are strong too, so choosing by results keeps them together."""
     gaps = np.diff(rows)
-    log_gap = np.log(np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps)))
+    log_gap = np.log(np.append(gaps, gaps[-1]) * np.append(gaps[0], gaps)) / 2
     strong, weak = size > max(np.quantile(size, 1 - _STRONGEST_SHARE), 2.0), size < 1
     if not weak.any():
         return False

@@ -1,7 +1,7 @@
 """What a GWAS's alleles and frequencies say, beside the reference's, of its sign and ancestry.
 
-The tables here have ``row``, ``kind``, perhaps ``frequency`` and, if the reference has alleles,
-``same_allele``: whether the effect allele is the reference's ``a1``.
+The tables here have ``row``, ``kind``, ``sign``, ``z``, perhaps ``frequency`` and, if the
+reference has alleles, ``same_allele``: whether the effect allele is the reference's ``a1``.
 """
 
 from typing import NamedTuple
@@ -22,7 +22,7 @@ REVERSED_ABOVE, MIXED_ABOVE = 0.7, 0.3
 # ancestry is 0.08 from them.
 OTHER_ANCESTRY_ABOVE = 0.06
 # In other files, A1 is the genome's allele on a quarter to three quarters of SNPs.
-ALWAYS_GENOME_ALLELE = 0.95
+ALWAYS = 0.95
 
 _UNAMBIGUOUS = pl.col("kind") < FIRST_PALINDROMIC_KIND
 _LOOK_IT_UP = f"Look it up in the study's documentation, and say which it is with {COLUMN_OPTION}"
@@ -58,15 +58,10 @@ def knows_frequencies(reference: LDReference) -> bool:
     )
 
 
-def find_ancestry(gwas: SumStats, table: pl.DataFrame, reference: LDReference) -> Ancestry:
-    own = reference.provenance.get("ancestry")
+def find_ancestry(table: pl.DataFrame, reference: LDReference) -> Ancestry:
     if "frequency" not in table:
-        differs = own and gwas.ancestry not in (None, own)
-        if differs or gwas.unlike_reference == reference.provenance.get("sha256", ""):
-            return Ancestry(
-                gwas.ancestry, "`mrci munge` found its frequencies unlike the LD reference's"
-            )
-        return Ancestry(gwas.ancestry)
+        return Ancestry()
+    own = reference.provenance.get("ancestry")
 
     def gap(known: pl.DataFrame, column: str) -> float | None:
         known = known.with_columns(theirs=reference.snps[column].gather(known["row"]))
@@ -117,6 +112,7 @@ def check_effect_allele(
     notes: list[str],
 ) -> bool:
     """Refuse any sign that the effects count the other allele. Return whether that is settled."""
+    _check_signed(gwas.label, table, reference)
     share = _reversed_share(gwas, table, reference, ancestry)
     names = gwas.provenance["columns"]
     # A column of minor allele frequencies is often named as if it were the effect allele's.
@@ -135,8 +131,9 @@ def check_effect_allele(
         )
     confirmed = share is not None and share <= MIXED_ABOVE
     if gwas.may_be_mungesumstats and not gwas.effect_allele_was_named:
-        always = _always_genome_allele(table, reference)
-        if always or (always is None and not confirmed):
+        on_genome = _genome_allele_share(table, reference)
+        always = on_genome is not None and on_genome >= ALWAYS
+        if always or (on_genome is None and not confirmed):
             sign = ", and A1 is always the genome's reference allele" if always else ""
             raise InputError(
                 f"{gwas.label}: its columns start SNP CHR BP A1 A2{sign}, as in the files of "
@@ -166,13 +163,28 @@ def _reversed_share(
     return opposite_share(table, "frequency", "theirs")
 
 
-def _always_genome_allele(table: pl.DataFrame, reference: LDReference) -> bool | None:
+def _check_signed(label: str, table: pl.DataFrame, reference: LDReference) -> None:
+    """Effects may all be positive, but only if it was their sign that chose the effect allele."""
+    if (table["z"] * table["sign"] < 0).any():
+        return
+    rules = [pl.col("sign") > 0]
+    rules += [pl.col("same_allele")] * ("same_allele" in table)
+    rules += [pl.col("frequency") > 0.5] * ("frequency" in table)
+    shares = [_genome_allele_share(table, reference), *(_mean(table, rule) for rule in rules)]
+    if any(share is not None and not 1 - ALWAYS < share < ALWAYS for share in shares):
+        raise InputError(
+            f"{label}: no effect is negative, and yet its effect allele follows a rule of its own, "
+            "such as always being the minor or the alternative one. So the signs have been lost. "
+            "Get a copy that has them."
+        )
+
+
+def _genome_allele_share(table: pl.DataFrame, reference: LDReference) -> float | None:
     """None if the reference cannot say. The builds agree on over 99% of SNPs."""
     if (column := "a1_is_genome_allele_37") not in reference.snps:
         return None
     matches = table["same_allele"] == reference.snps[column].gather(table["row"])
-    share = _mean(table, pl.lit(matches).filter(_UNAMBIGUOUS))
-    return None if share is None else share >= ALWAYS_GENOME_ALLELE
+    return _mean(table, pl.lit(matches).filter(_UNAMBIGUOUS))
 
 
 def _mean(table: pl.DataFrame, values: pl.Expr) -> float | None:

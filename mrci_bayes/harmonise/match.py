@@ -139,16 +139,16 @@ def _scales(traits: Sequence[AlignedTrait], tables: Sequence[pl.DataFrame]) -> t
     scales = [trait.scale for trait in traits]
     for i, j in combinations(range(len(traits)), 2):
         unsure = [k for k in (j, i) if not traits[k].provenance["effect_allele_is_sure"]]
-        if len(unsure) < 2 or not all("frequency" in tables[k] for k in unsure):
+        if not unsure or not all("frequency" in tables[k] for k in (i, j)):
             continue
         both = tables[i].select("kind", first="frequency", second=tables[j]["frequency"])
         if (opposite_share(both, "first", "second") or 0) > REVERSED_ABOVE:
             doubt = (
                 "its frequencies mirror the other file's, so one of the two may count the other "
-                "allele, which would reverse the signs. Look both up, and name either's with "
+                "allele, which would reverse the signs. Look both up, and name each one's with "
                 f"{COLUMN_OPTION} effect_allele=NAME."
             )
-            scales[j] = replace(scales[j], doubt=scales[j].doubt or doubt)
+            scales[unsure[0]] = replace(scales[unsure[0]], doubt=scales[unsure[0]].doubt or doubt)
     return tuple(scales)
 
 

@@ -13,18 +13,20 @@ from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise.align import align, repeated
 from mrci_bayes.harmonise.alleles import FIRST_PALINDROMIC_KIND, allele_codes, counted_first
 from mrci_bayes.harmonise.chosen_snps import check_not_chosen
+from mrci_bayes.harmonise.follow_up import without_odd_sizes
 from mrci_bayes.harmonise.regions import Region, in_regions
 from mrci_bayes.harmonise.scale import effective_size, implied_over_stated, which_size
-from mrci_bayes.harmonise.sizes import implied_sd, without_odd_sizes
+from mrci_bayes.harmonise.sizes import implied_sd
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.output import staged
 from mrci_bayes.provenance import sha256
 from mrci_bayes.sumstats.columns import MIN_ROWS_TO_JUDGE
-from mrci_bayes.sumstats.sidecar import Sidecar, sidecar_of
+from mrci_bayes.sumstats.sidecar import RECORDED_FREQUENCY, Sidecar, sidecar_of
 from mrci_bayes.sumstats.table import BASE, SumStats, describe_drops, drop_rows
 
 # An N that is this near to what the SEs imply is the effective size already.
 SAME_SIZE = 0.05
+RECORDED_SNPS = 3_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,6 +102,7 @@ def to_ldsc(
         )
     check_not_chosen(table["z"].to_numpy(), 1.0, table["row"].to_numpy(), reference, gwas.label)
 
+    table = _on_written_alleles(table)
     sidecar = Sidecar(
         sha256="",
         binary=bool(gwas.case_control_evidence) or gwas.n_is_effective,
@@ -107,9 +110,11 @@ def to_ldsc(
         case_share=gwas.case_share,
         has_odds_ratios=gwas.has_odds_ratios,
         implied_sd=implied_sd(gwas, table),
-        ancestry=aligned.ancestry.name,
-        unlike_reference=reference.provenance.get("sha256") if aligned.ancestry.mismatch else None,
+        counts_were_given=gwas.counts_were_given,
+        effect_allele_was_named=gwas.effect_allele_was_named,
+        frequency_is_signed=gwas.frequency_is_signed,
         notes=lasting,
+        frequencies=_some_frequencies(table),
     )
     if aligned.doubt:
         notes.append(
@@ -120,7 +125,9 @@ def to_ldsc(
         notes.append(
             "This is a binary trait: fit it with --prevalence, and keep its .json beside it."
         )
-    return Munged(_in_ldsc_columns(table), dropped, tuple(notes), gwas.provenance, sidecar)
+    alleles = {name.upper(): pl.col(name).cast(pl.String) for name in ("a1", "a2")}
+    table = table.select(SNP="snp", **alleles, Z="z", N="n")
+    return Munged(table, dropped, tuple(notes), gwas.provenance, sidecar)
 
 
 def _with_effective_size(
@@ -142,11 +149,23 @@ def _with_effective_size(
     return table, ratio < 1 + SAME_SIZE
 
 
-def _in_ldsc_columns(table: pl.DataFrame) -> pl.DataFrame:
+def _on_written_alleles(table: pl.DataFrame) -> pl.DataFrame:
+    """With ``z`` and ``frequency`` for ``a1``, which is the reference's where it has one."""
+    table = table.rename({RECORDED_FREQUENCY: "frequency"}, strict=False)
     table = table.with_columns(
         table[own.name].cast(BASE).fill_null(own) if own.name in table else own
         for own in counted_first(table["kind"], table["other_strand"])
     )
     sign = allele_codes(table["a1"], table["a2"])["sign"]
-    alleles = {name.upper(): pl.col(name).cast(pl.String) for name in ("a1", "a2")}
-    return table.select(SNP="snp", **alleles, Z=pl.col("z") * sign + 0.0, N="n")
+    if "frequency" in table:
+        f = pl.col("frequency")
+        table = table.with_columns(pl.when(pl.col("sign") == sign).then(f).otherwise(1 - f))
+    return table.with_columns(z=pl.col("z") * sign + 0.0)
+
+
+def _some_frequencies(table: pl.DataFrame) -> dict[str, float]:
+    """Enough to check alleles and ancestry. They are chosen by name, so that files share them."""
+    if "frequency" not in table:
+        return {}
+    known = table.select("snp", pl.col("frequency").round(4)).drop_nulls()
+    return dict(known.bottom_k(RECORDED_SNPS, by=pl.col("snp").hash()).sort("snp").iter_rows())

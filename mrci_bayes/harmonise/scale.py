@@ -22,7 +22,7 @@ LOG_ODDS_SD = 2.0
 # of a linear model is 4 times the stated size or more. This lies between the two.
 LINEAR_MODEL_ABOVE = 2.8
 # Genomic control, covariates and mixed models move the size that SEs imply by up to this factor.
-MOST_EXPLAINED = 2.0
+MOST_EXPLAINED = 3.0
 # Further than this from the stated size, it is the unit of a given SD that must be wrong.
 MOST_WRONG_N = 30.0
 WORTH_A_NOTE = 1.15
@@ -53,13 +53,12 @@ def check_trait(
     if prevalence is None:
         in_odds = re.search(r"(?i)odds|log.?or\b", units or "") and f"its unit is {units}"
         if evidence := gwas.case_control_evidence or in_odds:
-            only_by_size = evidence.startswith("its size") and not gwas.case_share
             raise InputError(
                 f"{label}: is a case-control study ({evidence}). Give the "
                 "trait's prevalence in the population with --prevalence P1 P2, with NA for the "
                 "other if that is quantitative."
                 + f" If this one is quantitative too, name the column of its sample size with "
-                f"{COLUMN_OPTION} n=NAME." * only_by_size
+                f"{COLUMN_OPTION} n=NAME." * gwas.only_its_size_is_binary
             )
     elif not (isinstance(prevalence, Real) and 0 < prevalence < 1):
         raise InputError(
@@ -125,8 +124,7 @@ def effective_size(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> tup
         f"its SEs, as those of log odds ratios, imply {ratio:.3g} times the stated sample size"
     )
     if ratio > LINEAR_MODEL_ABOVE:
-        is_linear = _fits_linear_model(ratio, gwas.case_share) if is_effective else None
-        if is_linear or (is_linear is None and not gwas.has_odds_ratios):
+        if _fits_linear_model(ratio, gwas) if is_effective else not gwas.has_odds_ratios:
             if not is_effective:
                 raise InputError(
                     f"{label}: its SEs are too small for log odds ratios in a study of its size, "
@@ -140,8 +138,8 @@ def effective_size(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> tup
             return stated, Scale()
         if not gwas.has_odds_ratios:
             doubt = (
-                f"{finding}, and they do not fit a linear model either. Check the numbers of cases "
-                "and controls, and give them with --n-cases and --n-controls."
+                f"{finding}, so that size is wrong or the effects are not log odds. Check the "
+                "numbers of cases and controls, and give them with --n-cases and --n-controls."
             )
             return from_se, Scale(from_se=True, sd_doubt=doubt)
     if ratio > WORTH_A_NOTE or (is_effective and ratio < 1 / WORTH_A_NOTE):
@@ -157,10 +155,11 @@ def implied_over_stated(gwas: SumStats, table: pl.DataFrame) -> float | None:
 
 def which_size(gwas: SumStats) -> InputError:
     # With one case in twenty, the total is five times the effective size.
+    if_total = "--n-is total" if gwas.case_share else "--n-cases and --n-controls"
     return InputError(
         f"{gwas.label}: a binary trait needs its effective sample size, 4/(1/cases + 1/controls), "
-        "and nothing shows it. If N is that already, give --n-is effective. "
-        "If N is the total, give --n-cases and --n-controls."
+        "and nothing shows which size its N is. If it is the effective size, give --n-is "
+        f"effective. If it is the total, give {if_total}."
     )
 
 
@@ -174,7 +173,8 @@ def _quantitative(
         return stated, Scale(file_sd=None if "se" in table else sd, sd_was_given=True)
     ratio, from_se = (sd / implied) ** 2, sizes_from_se(gwas, table, sd, by_snp=False)
     finding = f"with an SD of {sd:g}, its SEs imply {ratio:.3g} times the stated sample size"
-    if _within(ratio, MOST_EXPLAINED):
+    seems_standardised = _within(implied, WORTH_A_NOTE) and not _within(sd, 1.25)
+    if _within(ratio, MOST_EXPLAINED) and not seems_standardised:
         if not _within(ratio, WORTH_A_NOTE):
             notes.append(
                 f"{gwas.label}: {finding}, so its SD scale comes from its effects and SEs."
@@ -189,12 +189,16 @@ def _quantitative(
     return stated, Scale(sd_doubt=doubt)
 
 
-def _fits_linear_model(ratio: float, case_share: float | None) -> bool | None:
-    """With v = μ(1 − μ), the ratio is 1/v² for a 0/1 trait, and 1/v for a standardised one."""
-    if case_share is None:
-        return None
-    variance = case_share * (1 - case_share)
-    return any(_within(ratio * variance**power, 1.5) for power in (1, 2))
+def _fits_linear_model(ratio: float, gwas: SumStats) -> bool:
+    """With v = μ(1 − μ), the ratio is 1/v² for a 0/1 trait, and 1/v for a standardised one.
+
+    The second is also what an ordinary error in N gives, so it needs counts that the user gave.
+    """
+    if gwas.case_share is None:
+        return ratio > 16 / WORTH_A_NOTE and not gwas.has_odds_ratios
+    variance = gwas.case_share * (1 - gwas.case_share)
+    is_standardised = gwas.counts_were_given and _within(ratio * variance, 1.25)
+    return is_standardised or _within(ratio * variance**2, 1.5)
 
 
 def _within(ratio: float, factor: float) -> bool:

@@ -1,4 +1,4 @@
-"""Sample sizes that vary by SNP: what the SEs show of them, and which SNPs they rule out.
+"""What a GWAS's SEs show of its sample sizes.
 
 The tables here are sorted by ``variant``. They have ``row``, ``z`` and ``n``, and perhaps ``se``,
 ``frequency`` and ``reference_frequency``.
@@ -7,19 +7,19 @@ The tables here are sorted by ``variant``. They have ``row``, ``z`` and ``n``, a
 import numpy as np
 import polars as pl
 
-from mrci_bayes.arrays import Floats, Ints, Mask
+from mrci_bayes.arrays import Floats, Ints
+from mrci_bayes.errors import InputError
+from mrci_bayes.harmonise.frequencies import MIN_SNPS_TO_JUDGE
 from mrci_bayes.ld.reference import LDReference
-from mrci_bayes.sumstats.table import SumStats, drop_rows
+from mrci_bayes.sumstats.layouts import COLUMN_OPTION
+from mrci_bayes.sumstats.table import SumStats
 
-LOW_N_SHARE, HIGH_N_SHARE = 0.67, 1.25
-# The share by which a filter may move h², and the SEs by which it must be seen to do so.
-MAX_FILTER_EFFECT, FILTER_SES = 0.1, 3.0
-# SEs overrule a constant N if they put this share of common SNPs this many times away from it.
-UNEVEN_SHARE, UNEVEN_RATIO = 0.005, 1.5
-MIN_SNPS_TO_JUDGE = 20
+# SEs overrule a constant N if they put this share of common SNPs a step away from the usual size.
+UNEVEN_SHARE = 0.005
+# That step, with exact SEs and the study's own frequencies, and without.
+UNEVEN_RATIO, ROUGH_RATIO = 1.35, 1.6
 _COMMON_HETEROZYGOSITY = 0.32  # at a frequency of 0.2, above which errors in it hardly matter
 _SAMPLE = 50_000
-_NULL_MEDIAN_CHI2 = 0.4549
 
 
 def heterozygosity(table: pl.DataFrame) -> pl.Expr:
@@ -51,69 +51,40 @@ def sizes_from_se(gwas: SumStats, table: pl.DataFrame, sd: float, *, by_snp: boo
     assert implied is not None
     rescaled = pl.col("n") * (sd / implied) ** 2
     if by_snp and _shows_each_size(gwas, table):
-        return (sd**2 / _variance_over_n()).fill_null(rescaled)
+        f = pl.col("frequency")
+        return (sd**2 / (2 * f * (1 - f) * pl.col("se") ** 2)).fill_null(rescaled)
     return rescaled
 
 
 def with_uneven_sizes(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Where one N is stated and the SEs deny it, take it as that of the best covered SNPs."""
-    if not _shows_each_size(gwas, table) or table["n"].min() != table["n"].max():
+    if "se" not in table or table["n"].min() != table["n"].max():
         return table
-    common = _sample(table).filter(heterozygosity(table) > _COMMON_HETEROZYGOSITY)
-    relative = common.select(1 / _variance_over_n()).drop_nulls().to_series().to_numpy()
-    if len(relative) < MIN_SNPS_TO_JUDGE / UNEVEN_SHARE:
+    size = 1 / (heterozygosity(table) * pl.col("se") ** 2)  # N, but for a constant
+    common = _sample(table).select(size.filter(heterozygosity(table) > _COMMON_HETEROZYGOSITY))
+    sizes = common.drop_nulls().to_series().to_numpy()
+    if len(sizes) < MIN_SNPS_TO_JUDGE * 10:
         return table
-    usual, most = np.quantile(relative, [0.5, 1 - UNEVEN_SHARE / 2])
-    uneven = np.mean(np.abs(np.log(relative / usual)) > np.log(UNEVEN_RATIO))
-    if uneven < UNEVEN_SHARE or implied_sd(gwas, table) is None:
+    usual, step = np.median(sizes), UNEVEN_RATIO if _shows_each_size(gwas, table) else ROUGH_RATIO
+    larger, smaller = sizes > step * usual, sizes < usual / step
+    if (larger | smaller).mean() < UNEVEN_SHARE or implied_sd(gwas, table) is None:
         return table
-    if most < UNEVEN_RATIO * usual:  # The usual SNP is fully covered, and the most is noise.
-        most = usual
+    if table.select(size.is_null().mean()).item() > 0.5:
+        if larger.mean() < UNEVEN_SHARE:  # A few small ones hardly matter.
+            return table
+        raise InputError(
+            f"{gwas.label}: its SEs show that the sample size varies by SNP, but too few rows have "
+            "an exact SE and a frequency to work each out. Name a column with "
+            f"{COLUMN_OPTION} n=NAME or frequency=NAME."
+        )
+    most = np.median(sizes[larger]) if larger.mean() >= UNEVEN_SHARE else usual
     notes.append(
         f"{gwas.label}: its SEs show that the sample size varies by SNP, so the one stated size "
         "was taken as that of the best covered SNPs, and the others' come from their SEs."
     )
-    relative_n = (1 / _variance_over_n()).fill_null(usual) / most
-    return table.with_columns(n=pl.col("n") * relative_n)
-
-
-def without_odd_sizes(
-    table: pl.DataFrame,
-    reference: LDReference,
-    label: str,
-    dropped: dict[str, int],
-    notes: list[str],
-) -> tuple[pl.DataFrame, bool]:
-    """Drop SNPs of unusually low or high N, unless that would choose SNPs by their results.
-
-    It would where the best SNPs of a first stage were followed up in more people. Keeping them all
-    is then right, since a likelihood does not depend on why sampling went on. Also return whether
-    that is so.
-    """
-    n = table["n"].to_numpy()
-    if not len(n) or n.min() == n.max():
-        return table, False
-    usual = np.quantile(n, 0.9)
-    # The intercepts must suit every SNP, so one with too small a variance would bias them all.
-    groups = {"low_n": n < LOW_N_SHARE * usual, "high_n": n > HIGH_N_SHARE * usual}
-    rest = ~(groups["low_n"] | groups["high_n"])
-    chi2, scores = table["z"].to_numpy() ** 2, ld_scores(reference, table["row"].to_numpy())
-    chosen = [
-        reason
-        for reason, group in groups.items()
-        if group.any() and _differs_in_results(chi2, n, scores, group, rest)
-    ]
-    if chosen:
-        notes.append(
-            f"{label}: its SNPs of larger and smaller sample size differ in their results, as when "
-            "the best are followed up in more people. So all were kept, each with its own N."
-        )
-    faults = {
-        reason: pl.Series(group)
-        for reason, group in groups.items()
-        if reason not in chosen and group.mean() < 0.5
-    }
-    return (drop_rows(table, faults, dropped) if faults else table), bool(chosen)
+    # Nearer to the usual size than a step, or above the most, the differences are noise.
+    own = pl.when((size / usual).log().abs() > np.log(step)).then(size.clip(upper_bound=most))
+    return table.with_columns(n=pl.col("n") * own.otherwise(usual) / most)
 
 
 def ld_scores(reference: LDReference, rows: Ints) -> Floats:
@@ -128,29 +99,9 @@ def log_iqr(values: Floats) -> float:
     return float(np.log(upper / lower))
 
 
-def _differs_in_results(chi2: Floats, n: Floats, ld_score: Floats, group: Mask, rest: Mask) -> bool:
-    """Whether the `group` has much more or less signal than the `rest`: E[χ²] = a + c·N·ℓ."""
-    intercept = min(1.0, float(np.median(chi2[rest])) / _NULL_MEDIAN_CHI2)
-    load = n * ld_score
-    slope = max(np.sum(chi2[rest] - intercept), 0.0) / load[rest].sum()
-    expected = intercept + slope * load[group]
-    excess = abs(np.sum(chi2[group] - expected))
-    # A χ² has variance 2E², and is repeated by about ℓ neighbours if the group has them.
-    repeats = 1 + (ld_score[group] - 1) * group.mean()
-    is_clear = excess > FILTER_SES * np.sqrt(2 * np.sum(expected**2 * repeats))
-    share = ld_score[group].sum() / ld_score.sum()
-    return bool(is_clear and share * excess > MAX_FILTER_EFFECT * slope * load[group].sum())
-
-
 def _shows_each_size(gwas: SumStats, table: pl.DataFrame) -> bool:
     """Another sample's frequencies, or rounded SEs, serve only for an average."""
     return gwas.se_is_exact and "frequency" in table and "se" in table
-
-
-def _variance_over_n() -> pl.Expr:
-    """2f(1 − f)·SE², which is SD²/N."""
-    f = pl.col("frequency")
-    return 2 * f * (1 - f) * pl.col("se") ** 2
 
 
 def _sample(table: pl.DataFrame) -> pl.DataFrame:

@@ -17,7 +17,7 @@ from mrci_bayes.ld_regression.signal import check_signal
 from mrci_bayes.likelihood.refined import RefinedLikelihood
 from mrci_bayes.pair import Pair
 from mrci_bayes.parameters import DELTAS, REPORTED, SLOPE_OF, TOTALS, exposure_first
-from mrci_bayes.scales import Scale
+from mrci_bayes.scales import UNNAMED_UNITS, Scale
 from mrci_bayes.settings import Settings
 
 _PLAUSIBLE_H2 = (0.1, 0.8)
@@ -147,7 +147,7 @@ def _answer(
         "assumption": "default",
         "scale": scale,
         **estimates.loc[delta, [*_SIZES, "p", "status"]],
-        "exposure_unit": units[0] or "file unit",
-        "outcome_unit": units[1] or "file units",
+        "exposure_unit": units[0] or UNNAMED_UNITS[0],
+        "outcome_unit": units[1] or UNNAMED_UNITS[1],
         "reason": reasons[delta],
     }

@@ -161,7 +161,7 @@ def _pair_rows(
         giants = [names[k] for k in (i, j) if facts[k].giant_locus and names[k] in weak]
         yield rg._replace(
             reason=f"The rg of {both} is not identified, because the h2 of {' and '.join(weak)} "
-            f"is not significantly above zero{', for its one giant locus' * bool(giants)}."
+            f"is not significantly above zero{', for a giant locus' * bool(giants)}."
         )
     else:
         estimate, se = covariance.correlation(i, j)

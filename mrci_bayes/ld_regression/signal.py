@@ -22,10 +22,10 @@ SLOPE_SES, CLEAR_SES = 2.5, 3.0
 MANY_LOCI_SES = 6.0
 # In real and simulated GWAS, LD scores explain 40% of the inflation or more.
 LEAST_EXPLAINED = 0.25
-# The log LD scores of neighbouring SNPs correlate by about 0.7, and by 0.4 among a ninth of them.
-LEAST_NEIGHBOUR_CORRELATION = 0.1
+# The log LD scores of neighbouring HapMap3 SNPs correlate by about 0.7.
+LEAST_NEIGHBOUR_CORRELATION = 0.25
 FALSE_HIT_RATE = 0.001
-_N_BINS = 8
+_N_BINS, _FEWEST_FOR_ORDER = 8, 1_000
 
 
 class Signal(NamedTuple):
@@ -59,23 +59,25 @@ def check_signal(traits: Traits, names: Sequence[str], *, needs_heritability: bo
     scores = np.maximum(traits.column("ld_score"), 1.0)
     bins = np.searchsorted(np.quantile(scores[::7], np.arange(1, _N_BINS) / _N_BINS), scores)
     if np.count_nonzero(np.bincount(bins)) < 3:
+        if 1.5 < scores.min() == scores.max():  # Scores of 1 are right for independent SNPs.
+            raise _unpredictive(names[0], "the LD scores are constant, and")
         return
     edges = edges_in(traits.rows, block_starts(traits.reference, [traits.rows]))
     cells = bins + _N_BINS * np.repeat(np.arange(len(edges) - 1), np.diff(edges))
     z = traits.effects / np.sqrt(traits.variances)
+    in_order = _are_in_order(traits)
     for name, signal in zip(names, _signals(z[: len(names)], scores, cells), strict=True):
-        if signal.rises_with_ld and not (needs_heritability and signal.ignores_ld):
-            continue
-        if (signal.ignores_ld and signal.has_hits) or (
-            not signal.rises_with_ld
-            and (signal.has_hits or signal.is_inflated)
-            and _are_out_of_order(traits)
-        ):
-            raise InputError(
-                f"{name}: the LD scores do not predict its chi-square, so they seem to belong to "
-                "other SNPs or another population, unless stratification swamps its signal. Check "
-                "the LD reference, or download it again."
-            )
+        if all(in_order):
+            # Heavy stratification looks much the same, and LD-score regression is there to show it.
+            wrong = signal.has_hits and signal.ignores_ld
+            wrong &= needs_heritability or not signal.rises_with_ld
+        elif signal.rises_with_ld:
+            damaged = 2 * sum(in_order) >= len(in_order)
+            wrong = damaged or (signal.has_hits and signal.explained < signal.inflation / 2)
+        else:
+            wrong = signal.has_hits or signal.is_inflated
+        if wrong:
+            raise _unpredictive(name, "the LD scores")
         shows_some = signal.has_hits or (signal.is_inflated and not signal.ignores_ld)
         if needs_heritability and not signal.rises_with_ld and not shows_some:
             raise InputError(
@@ -113,6 +115,23 @@ def _signals(z: Floats, scores: Floats, cells: np.ndarray) -> list[Signal]:
     return found
 
 
-def _are_out_of_order(traits: Traits) -> bool:
-    logs = np.log(np.maximum(traits.reference.snps["ld_score"].to_numpy(), 1.0))
-    return bool(np.corrcoef(logs[1:], logs[:-1])[0, 1] < LEAST_NEIGHBOUR_CORRELATION)
+def _are_in_order(traits: Traits) -> list[bool]:
+    """For each chromosome, whether its scores follow the genome: neither shuffled nor sorted."""
+    snps = traits.reference.snps
+    logs = np.log(np.maximum(snps["ld_score"].to_numpy(), 1.0), dtype=np.float32)
+    ends = np.searchsorted(snps["chrom"].to_numpy(), np.add.outer(traits.chromosomes, (0, 1)))
+    found = []
+    for own in (logs[start:end] for start, end in ends if end - start >= _FEWEST_FOR_ORDER):
+        steps = np.diff(own)
+        # The mean squared step is 2·variance·(1 − correlation).
+        are_related = np.mean(steps**2) < 2 * own.var() * (1 - LEAST_NEIGHBOUR_CORRELATION)
+        found.append(bool(are_related and steps.min() < 0 < steps.max()))
+    return found
+
+
+def _unpredictive(name: str, subject: str) -> InputError:
+    return InputError(
+        f"{name}: {subject} do not predict its chi-square, so they seem to belong to other SNPs or "
+        "another population, unless stratification swamps its signal. Check the LD reference, or "
+        "download it again."
+    )

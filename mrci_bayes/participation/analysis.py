@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mrci_bayes.arrays import Floats
+from mrci_bayes.inference.answers import estimate_on_checked_scale
 from mrci_bayes.inference.estimate import estimate
 from mrci_bayes.inference.result import FitResult
 from mrci_bayes.ld_regression.covariance import GeneticCovariance
@@ -31,21 +32,29 @@ _LARGEST_CORRELATION = 0.95
 
 def correct(traits: Traits, plan: Plan, settings: Settings) -> BiasResult:
     """`traits` are the two of interest, then those of ``plan.roles``."""
-    check_signal(traits, settings.names, needs_heritability=plan.causal)
+    fits = {}
+    if plan.causal:
+        logger.info("Fitting the uncorrected effects")
+        pair = Pair(
+            **vars(replace(traits, effects=traits.effects[:2], variances=traits.variances[:2]))
+        )
+        fits["uncorrected"], _, checked = estimate_on_checked_scale(pair, settings)
+        checked.check_scales(settings.names)
+        effects = np.vstack([checked.effects, traits.effects[2:]])
+        traits = replace(traits, effects=effects, notes=checked.notes)
+    else:
+        check_signal(traits, settings.names, needs_heritability=False)
     traits, covariance = _on_checked_scale(traits, (*settings.names, *plan.roles))
     correlation = plan.phenotypic_correlation
     if correlation is None:
         correlation = _correlation_of_noise(covariance)
     models = selection_models(covariance, plan, correlation)
 
-    fits = {}
-    if plan.causal:
-        fits["uncorrected"] = _fit(traits, np.eye(2, len(traits.effects)), settings, "uncorrected")
-        if models and not corrections.participation_fault(covariance):
-            fits |= {
-                link: _fit(traits, model.to_population, settings, f"{link} correction's")
-                for link, model in models.items()
-            }
+    if plan.causal and models and not corrections.participation_fault(covariance):
+        fits |= {
+            link: _fit(traits, model.to_population, settings, f"{link} correction's")
+            for link, model in models.items()
+        }
     deltas = {name: _deltas(fit) for name, fit in fits.items()}
 
     curve = at_shifts = pd.DataFrame(columns=COLUMNS)

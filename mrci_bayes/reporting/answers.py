@@ -10,7 +10,7 @@ from mrci_bayes.liability import liability_per_log_odds
 from mrci_bayes.parameters import exposure_first
 from mrci_bayes.reporting.page import number, significant
 from mrci_bayes.results import p_value
-from mrci_bayes.scales import LOG_ODDS
+from mrci_bayes.scales import LOG_ODDS, UNNAMED_UNITS
 
 _LIMITS = ("estimate", "lower", "upper")
 _LARGEST_LOG_ODDS = 10.0  # beyond which the exposure's unit is too large for a useful odds ratio
@@ -59,10 +59,10 @@ def _in_file_units(row: pd.Series, in_sds: pd.Series, unclear: str) -> tuple[str
     headline = unclear
     if not row.lower <= 0 <= row.upper:
         verb = "raises" if row.estimate > 0 else "lowers"
-        headline = (
-            f"{row.exposure} {verb} {row.outcome} by {significant(abs(row.estimate))} "
-            f"{row.outcome_unit} per {row.exposure_unit}."
-        )
+        change = f"{verb} {row.outcome} by {significant(abs(row.estimate))}"
+        headline = f"{row.exposure} {change} {row.outcome_unit} per {row.exposure_unit}."
+        if (row.exposure_unit, row.outcome_unit) == UNNAMED_UNITS:
+            headline = f"One unit more {row.exposure} {change}, in the files' own units."
     estimate, lower, upper = (significant(row[name]) for name in _LIMITS)
     details = [
         f"The estimate is {estimate} {row.outcome_unit} of {row.outcome} per {row.exposure_unit} "

@@ -109,7 +109,8 @@ def match_header(
     _check_complete(role_names, header)
     signs = header.matching([CASE_CONTROL_COLUMNS])
     sign = names[header.plain.index(signs[0])] if signs else None
-    in_order = tuple(filter(None, header.plain))[:5] == MUNGESUMSTATS_COLUMNS
+    # A column of row numbers may come first.
+    in_order = MUNGESUMSTATS_COLUMNS in (tuple(header.plain[:5]), tuple(header.plain[1:6]))
     counts_a1 = plain_name(role_names["effect_allele"]) == "a1" and layout.name != "MTAG"
     return Columns(layout, positions, role_names, sign, in_order and counts_a1)
 

@@ -1,7 +1,8 @@
 """The column layouts that are recognised, as data.
 
 Every name is a regular expression for the whole of a column's name, in lower case and with
-underscores for punctuation. An underscore in it may be absent, as in ``effectAllele``.
+underscores for punctuation. An underscore in it may be absent, as in ``effectAllele``, unless
+it is in brackets.
 """
 
 from collections.abc import Mapping
@@ -15,6 +16,15 @@ COLUMN_OPTION = "--column"
 def _names(**roles: str) -> dict[str, tuple[str, ...]]:
     return {role: tuple(names.split()) for role, names in roles.items()}
 
+
+_OF_EFFECT_ALLELE, _FREQUENCY = (
+    "(?:a1|ea|(?:effect|tested|coded)(?:_allele)?)",
+    "(?:af|fre?q|frequency)",
+)
+_FREQUENCIES = (
+    rf"eaf effect_allele_frequency af1 freq1 frq freq fcon frq_u[_]\d+"
+    rf" {_OF_EFFECT_ALLELE}_{_FREQUENCY} {_FREQUENCY}_{_OF_EFFECT_ALLELE}(?:[_]\w+)? eaf[_]\w+"
+)
 
 # Names that mean the same in every layout, best first. Alleles are left to the layouts: producers
 # disagree on which allele an effect counts, and a wrong guess reverses a causal claim.
@@ -39,9 +49,8 @@ COMMON_NAMES = _names(
     n_controls="n_controls n_control n_ctrls n_ctrl n_con n_co num_controls controls",
     n_effective="n_eff n_effective effective_n",
     n_effective_half="n_eff_half n_eff_div_2",
-    frequency=r"eaf effect_allele_frequency effect_allele_freq af1 a1_freq a1freq freq1 frq freq"
-    r" fcon frq_u_\d+ freq_tested_allele\w*",
-    maf="maf minor_af imp_maf af",
+    frequency=f"{_FREQUENCIES} af",
+    maf="maf minor_af imp_maf af af_alt alt_af alt_freqs?",
     info="info impinfo imputationinfo median_info mach_r2 rsq",
     test="",
     low_confidence="",
@@ -59,7 +68,9 @@ NUMERIC_ROLES = (
 
 # Pairs in which naming one allele settles the other, though the header settles neither.
 ALLELE_PAIRS = (("ref", "alt"), ("a1", "a2"), ("allele1", "allele2"), ("allele1", "allele0"))
-CASE_CONTROL_COLUMNS = r"(af|af_alt|maf)_cases?(_\w+)?|fcas|frq_a_\d+|expected_case_minor_ac"
+CASE_CONTROL_COLUMNS = (
+    r"(\w+[_])?(af|af_alt|maf)_cases?(_\w+)?|fcas|frq_a[_]\d{2,}|expected_case_minor_ac"
+)
 POPULATION = "(?:meta|meta_hq|afr|amr|csa|eas|eur|mid)"
 
 
@@ -144,7 +155,13 @@ LAYOUTS = (  # The first that applies is taken.
     Layout("plain", "ea nea"),
     Layout("plain", "ea oa"),
     Layout("MVP", "ea", "ref alt", names=_names(frequency="af eaf"), packing=REF_OR_ALT),
-    Layout("plain", "effect_allele", "ref alt", packing=REF_OR_ALT),
+    Layout(
+        "plain",
+        "effect_allele",
+        "ref alt",
+        names=_names(frequency=_FREQUENCIES),
+        packing=REF_OR_ALT,
+    ),
     Layout(
         "MTAG",
         "a1 a2",
@@ -158,7 +175,7 @@ LAYOUTS = (  # The first that applies is taken.
     Layout("fastGWA-GLMM", "a1 a2", f"{_FASTGWA} se_t p_nospa", case_control=True),
     Layout("fastGWA", "a1 a2", _FASTGWA),
     Layout("MRCI", "a1 a2", "snp nmiss beta se", names=_names(test="test")),
-    Layout("PGC daner", "a1 a2", r"frq_a_\d+ frq_u_\d+"),
+    Layout("PGC daner", "a1 a2", r"frq_a[_]\d+ frq_u[_]\d+"),
     Layout("PGC VCF-like", "a1 a2", "chrom id fcas fcon"),
     Layout("GCTA-COJO", "a1 a2", "snp freq b se p n", _SIGNS_OF_EFFECT_ON_A2),
     Layout("LDSC", "a1 a2", "snp z n", _SIGNS_OF_EFFECT_ON_A2),
@@ -166,7 +183,7 @@ LAYOUTS = (  # The first that applies is taken.
         "PLINK 2",
         "a1",
         "ref alt obs_ct",
-        names=_names(z="z_stat t_stat", test="test"),
+        names=_names(z="z_stat t_stat", test="test", frequency=_FREQUENCIES),
         packing=REF_OR_ALT,
     ),
     Layout("plain", "a1 a2", unless=_SIGNS_OF_EFFECT_ON_A2),
@@ -219,7 +236,6 @@ LAYOUTS = (  # The first that applies is taken.
             n_cases=f"n_case {_META}_cases",
             n_controls=f"n_ctrl {_META}_controls",
         ),
-        case_control=True,
     ),
     Layout(
         "GSCAN",

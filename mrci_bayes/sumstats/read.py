@@ -36,8 +36,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# Even with one decimal, no true frequency is that of this many SNPs.
-PLACEHOLDER_SHARE = 0.3
+# A frequency is a placeholder if it is on this share of rows, and this many times commoner than the
+# third commonest.
+PLACEHOLDER_SHARE, PLACEHOLDER_RATIO = 0.02, 8
 
 
 def read_sumstats(
@@ -94,8 +95,11 @@ def read_sumstats(
     notes: list[str] = []
     with opened as cells:
         found = match_header(cells.header, chosen, population, unneeded, label)
-        optional = () if n_cases is None else {"n", "n_effective"} - chosen.keys()
-        with closing(cells.chunks(found.positions, dropped)) as chunks:
+        optional = () if n is None and n_cases is None else {"n", "n_effective"} - chosen.keys()
+        checksum = sha256([path]) if path else None
+        sidecar = read_sidecar(path, checksum) if path and checksum else None
+        with closing(cells.chunks(found.positions, dropped)) as read:
+            chunks = map(sidecar.with_frequencies, read) if sidecar else read
             table = parse_cells(chunks, found, screen, label, dropped, optional)
     if screen:
         table = screen.confirm(table, label, dropped, notes)
@@ -103,7 +107,9 @@ def read_sumstats(
         table = _well_imputed(table, min_info, label, dropped)
     _check_not_empty(table, dropped, label)
 
-    names = dict(found.names)
+    names = found.names | ({"frequency": "the frequency that munge recorded"} if sidecar else {})
+    if "se" in table and (table["se"] == 0).all():  # a placeholder
+        table = table.drop("se")
     table = without_placeholder_counts(table, names)
     stated = sizes_in_header(cells.header, cells.metadata, table.columns)
     names |= {role: f"the header's {role}" for role in stated}
@@ -116,12 +122,16 @@ def read_sumstats(
     if scores.se is not None:
         table = table.with_columns(se=pl.Series(scores.se, nan_to_null=True))
     size = sample_size(table, given, names, label, notes)
-    evidence = _case_control_evidence(found, table, names, given, size)
+    evidence = _case_control_evidence(found, table, names)
+    by_size = not evidence and size.is_effective and (n_is != "effective" or n_cases is not None)
+    evidence = f"its size comes from {size.source}" if by_size else evidence
     facts: dict[str, Any] = {
         "frequency_is_signed": frequency_role == "frequency",
         "effect_allele_was_named": any(role in chosen for role in ALLELE_ROLES),
         "may_be_mungesumstats": found.in_mungesumstats_order,
         "n_was_given": "n_cases" in table and ("n" in chosen or n is not None),
+        "only_its_size_is_binary": by_size and n_cases is None,
+        "counts_were_given": n_cases is not None,
         "se_is_exact": scores.se_is_exact,
         "has_odds_ratios": "odds_ratio" in table and "beta" not in table,
         "case_share": case_share(table, given),
@@ -136,7 +146,6 @@ def read_sumstats(
         *(label, f"{table.height:,}", f"{n_rows:,}", found.layout.name),
         *(names["effect_allele"], scores.source, size.source),
     )
-    checksum = sha256([path]) if path else None
     provenance = {
         "path": str(path.absolute()) if path else None,
         "sha256": checksum,
@@ -151,7 +160,6 @@ def read_sumstats(
     gwas = SumStats(
         table, label, size.is_effective, evidence, dropped, tuple(notes), provenance, **facts
     )
-    sidecar = read_sidecar(path, checksum) if path and checksum else None
     return _as_munge_recorded(gwas, sidecar, given) if sidecar else gwas
 
 
@@ -168,8 +176,9 @@ def _as_munge_recorded(gwas: SumStats, sidecar: Sidecar, given: GivenSize) -> Su
         has_odds_ratios=sidecar.has_odds_ratios,
         case_share=gwas.case_share or sidecar.case_share,
         implied_sd=sidecar.implied_sd if own_size else None,
-        ancestry=sidecar.ancestry,
-        unlike_reference=sidecar.unlike_reference,
+        counts_were_given=gwas.counts_were_given or sidecar.counts_were_given,
+        effect_allele_was_named=gwas.effect_allele_was_named or sidecar.effect_allele_was_named,
+        frequency_is_signed=sidecar.frequency_is_signed and bool(sidecar.frequencies),
     )
 
 
@@ -199,8 +208,10 @@ def _with_frequency(
         values = table[role].set(~table[role].is_between(0, 1, closed="none").fill_null(True), None)
         sample = values.gather_every(len(values) // 10_000 + 1).drop_nulls()
         if len(sample) >= MIN_ROWS_TO_JUDGE:
-            commonest, count = sample.value_counts(sort=True).row(0)
-            if count > PLACEHOLDER_SHARE * len(sample):
+            counts = sample.value_counts(sort=True)
+            commonest, count = counts.row(0)
+            usual = counts["count"][2] if counts.height > 2 else 0
+            if count > max(PLACEHOLDER_SHARE * len(sample), PLACEHOLDER_RATIO * usual):
                 values = values.set((values == commonest).fill_null(False), None)
                 notes.append(
                     f"{label}: {names[role]} is {commonest:g} on {count / len(sample):.0%} of its "
@@ -225,17 +236,14 @@ def _usable_rows(
 
 
 def _case_control_evidence(
-    found: Columns, table: pl.DataFrame, names: Mapping[str, str], given: GivenSize, size: Size
+    found: Columns, table: pl.DataFrame, names: Mapping[str, str]
 ) -> str | None:
     if found.layout.case_control:
         return f"it is in the {found.layout.name} layout"
     for role in ("odds_ratio", "n_cases", "n_controls"):
         if role in table:
             return f"it has {names[role]}"
-    if found.case_control_column:
-        return f"it has {found.case_control_column}"
-    by_size = size.is_effective and (given.n_is != "effective" or given.n_cases is not None)
-    return f"its size comes from {size.source}" if by_size else None
+    return f"it has {found.case_control_column}" if found.case_control_column else None
 
 
 def _check_not_empty(table: pl.DataFrame, dropped: Mapping[str, int], label: str) -> None:

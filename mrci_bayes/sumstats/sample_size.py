@@ -19,6 +19,8 @@ HALVED_BELOW = 0.6
 WHOLE_RATIOS, HALVED_RATIOS = (0.7, 1.3), (1.4, 2.8)
 # A quantitative trait's "effective" size is its total, less a little for imperfect imputation.
 NEARLY_TOTAL = 0.8
+# SNPs that lack less than this share of a given size are taken to have it all.
+SAME_SIZE = 0.1
 # A size written with a point between its thousands reads as less than this.
 MIN_PLAUSIBLE_SIZE = 1_000
 
@@ -36,9 +38,7 @@ class GivenSize:
     @property
     def replaced_roles(self) -> tuple[str, ...]:
         """Columns that need not be read. Those of counts still show a case-control study."""
-        if self.n is not None:
-            return ("n", "n_effective", "n_effective_half")
-        return () if self.n_cases is None else ("n_effective_half",)
+        return () if self.n is None and self.n_cases is None else ("n_effective_half",)
 
     def check(self, label: str) -> None:
         options = {"--n": self.n, "--n-cases": self.n_cases, "--n-controls": self.n_controls}
@@ -111,7 +111,7 @@ def sample_size(
         size *= _relative_size(table, given.n_cases + given.n_controls)
         return Size(size, True, "--n-cases and --n-controls")
     if given.n is not None:
-        return _of_its_kind(pl.lit(float(given.n)), "--n", table, given)
+        return _of_its_kind(float(given.n) * _relative_size(table, given.n), "--n", table, given)
 
     found = _from_columns(table, given, names, label, notes)
     largest = table.select(found.n.max()).item()
@@ -125,12 +125,13 @@ def sample_size(
 
 
 def _relative_size(table: pl.DataFrame, total: float) -> pl.Expr:
-    """A study's counts are those of its best covered SNPs. The others have their share of them."""
+    """A study's size is that of its best covered SNPs. The others have their share of it."""
     role = next((role for role in ("n", "n_effective") if role in table), None)
     if role is None or not (table[role] >= MIN_PLAUSIBLE_SIZE).any():
         return pl.lit(1.0)
     n = pl.col(role)
-    return n / pl.lit(float(total)).clip(n.median(), n.filter(n.is_finite()).max())
+    share = n / pl.lit(float(total)).clip(n.median(), n.filter(n.is_finite()).max())
+    return pl.when((share - 1).abs() > SAME_SIZE).then(share).otherwise(1.0)
 
 
 def _of_its_kind(n: pl.Expr, source: str, table: pl.DataFrame, given: GivenSize) -> Size:

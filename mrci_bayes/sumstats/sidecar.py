@@ -4,9 +4,12 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import polars as pl
+
 from mrci_bayes.errors import InputError
 
 FORMAT_VERSION = 1
+RECORDED_FREQUENCY = "recorded_frequency"  # the column that they are read into
 _KIND = "mrci munge"
 
 
@@ -22,6 +25,8 @@ class Sidecar:
         Whether the source showed a case-control study.
     n_is
         ``effective``, or None where N is only what the source stated.
+    frequencies
+        Of A1, for some of the SNPs.
     """
 
     sha256: str
@@ -30,9 +35,19 @@ class Sidecar:
     case_share: float | None
     has_odds_ratios: bool
     implied_sd: float | None
-    ancestry: str | None
-    unlike_reference: str | None
+    counts_were_given: bool
+    effect_allele_was_named: bool
+    frequency_is_signed: bool
     notes: list[str]
+    frequencies: dict[str, float]
+
+    def with_frequencies(self, cells: pl.DataFrame) -> pl.DataFrame:
+        if not self.frequencies:
+            return cells
+        known = pl.col("snp").replace_strict(
+            self.frequencies, default=None, return_dtype=pl.Float64
+        )
+        return cells.with_columns(known.alias(RECORDED_FREQUENCY))
 
     def to_json(self) -> str:
         record = {"kind": _KIND, "format_version": FORMAT_VERSION, **asdict(self)}

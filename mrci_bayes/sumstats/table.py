@@ -43,13 +43,16 @@ class SumStats:
         Whether A1 was taken as the effect allele of a header that starts as MungeSumstats' do.
     n_was_given
         Whether the user gave the size or named its column, in place of the counts that it has.
+    only_its_size_is_binary
+        Whether the evidence of a case-control study is no more than a column of effective sizes.
     se_is_exact
         Whether nearly every row has an SE that rounding has not spoilt.
     has_odds_ratios, case_share
         Whether the effects were written as odds ratios, and the share of cases if it is known.
-    implied_sd, ancestry, unlike_reference
-        What ``munge`` recorded of the SEs and frequencies that its output lacks: the SD that the
-        SEs implied, the nearest ancestry, and the checksum of a reference that it did not suit.
+    counts_were_given
+        Whether the user gave the numbers of cases and controls.
+    implied_sd
+        What ``munge`` recorded of the SEs that its output lacks: SE·√(2f(1 − f)N).
     """
 
     table: pl.DataFrame
@@ -63,12 +66,12 @@ class SumStats:
     effect_allele_was_named: bool = False
     may_be_mungesumstats: bool = False
     n_was_given: bool = False
+    only_its_size_is_binary: bool = False
     se_is_exact: bool = False
     has_odds_ratios: bool = False
     case_share: float | None = None
     implied_sd: float | None = None
-    ancestry: str | None = None
-    unlike_reference: str | None = None
+    counts_were_given: bool = False
 
     def __len__(self) -> int:
         return self.table.height

@@ -79,7 +79,7 @@ def z_scores(table: pl.DataFrame, names: Mapping[str, str], label: str, notes: l
         notes.append(f"{label}: {names['p']} is not between 0 and 1 (logged?), so it was ignored.")
 
     source, size = next(iter(sizes.items()))
-    if source.endswith(", p"):
+    if size is from_p:
         assert effect is not None
         size = _without_gaps(size, [*sizes.values()][1:], effect, table, label, notes)
     if not is_exact:

@@ -68,8 +68,42 @@ def test_with_plain_scores_two_files_check_each_others_alleles(traits, scores):
     assert "mirror" in result.reasons["delta_21"]
     statuses = ldsc([traits[0], reversed_], scores).estimates.status
     assert statuses[["h2_total_2", "rg"]].tolist() == ["ok", "not_identified"]
-    named = fit(traits[0], reversed_, scores, columns=(None, {"effect_allele": "A2"}))
+    named = fit(
+        traits[0], reversed_, scores, columns=({"effect_allele": "A1"}, {"effect_allele": "A2"})
+    )
     assert set(named.answers.status) == {"ok"}
+    assert (
+        read_pair(traits[0], reversed_, scores, columns=({"effect_allele": "A1"}, None))
+        .scales[1]
+        .doubt
+    )
+
+
+def test_munging_with_plain_scores_hides_no_fault_from_a_later_fit(
+    traits, east_asian, scores, with_tables, tmp_path
+):
+    munge(traits[1].with_columns(A1="A2", A2="A1"), scores, munged := tmp_path / "gwas.gz")
+    assert "mirror" in read_pair(traits[0], munged, scores).scales[1].doubt
+    with pytest.raises(InputError, match="would reverse both"):
+        read_pair(traits[0], munged, with_tables)
+    munge(east_asian, scores, munged)
+    with pytest.raises(InputError, match="--ld eas"):
+        read_pair(traits[0], munged, with_tables)
+
+
+@pytest.mark.parametrize(
+    "name", ["AF", "Freq_A1", "FRQ_A1", "EA_FREQ", "EAF_UKB", "af_effect_allele", "Freq.A1.1000G"]
+)
+def test_a_frequency_is_checked_under_any_usual_name(traits, effects, with_tables, name):
+    gwas = traits[1].rename({"EAF": name})
+    np.testing.assert_allclose(effects(gwas, with_tables), effects(traits[1], with_tables))
+    with pytest.raises(InputError, match="would reverse both"):
+        effects(gwas.with_columns(A1="A2", A2="A1"), with_tables)
+
+
+def test_effects_that_lost_their_signs(traits, effects, with_tables):
+    with pytest.raises(InputError, match="signs have been lost"):
+        effects(traits[1].with_columns(pl.col("BETA").abs()), with_tables)
 
 
 @pytest.fixture
@@ -108,6 +142,6 @@ def test_real_east_asians_are_refused_on_european_scores_alone(shared, tmp_path)
         ("eas", "eur", "eas_BMI_chr22.tsv.gz"),
         ("eur", "eas", "ukb_height_chr22.fastGWA.gz"),
     ):
-        assert munge(data / "gwas" / file, tmp_path / own).sidecar.ancestry == own.upper()
+        assert len(munge(data / "gwas" / file, tmp_path / own)) > 10_000
         with pytest.raises(InputError, match=f"--ld {own}"):
             munge(data / "gwas" / file, tmp_path / other)

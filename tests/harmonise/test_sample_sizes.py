@@ -33,9 +33,14 @@ def test_counts_that_fit_neither_log_odds_nor_a_linear_model_put_the_scale_in_do
     disease, pair_with
 ):
     too_few = disease.with_columns(pl.col("N_CASES", "N_CONTROLS") / 12)
-    assert "linear model either" in pair_with(too_few, **BINARY).scales[1].sd_doubt
+    assert "not log odds" in pair_with(too_few, **BINARY).scales[1].sd_doubt
     odds = too_few.with_columns(OR=pl.col("BETA").exp()).drop("BETA")
     assert not pair_with(odds, **BINARY).scales[1].sd_doubt
+
+
+def test_a_quarter_of_the_effective_size_is_not_taken_for_a_linear_model(disease, pair_with):
+    quarter = with_size(disease, Neff=disease["N_CONTROLS"] / 4)
+    assert pair_with(quarter, **BINARY).scales[1].sd_doubt
 
 
 def test_munge_doubles_a_halved_effective_size(disease, scores):
@@ -61,7 +66,7 @@ def test_a_named_size_is_never_ignored(disease, scores, pair_with):
 
 
 def test_a_trait_that_nothing_shows_to_be_binary_is_said_to_be_taken_as_quantitative(fitted, clean):
-    assert fitted.summary().count("taken as a quantitative trait") == 2
+    assert " ".join(fitted.notes).count("taken as a quantitative trait") == 2
     assert "taken as" not in clean.summary()  # Its units are named.
 
 
@@ -70,12 +75,13 @@ def stages(traits):
     """A first stage of 40%, and the whole study at a chip of which a third is its best SNPs."""
     rng, gwas = np.random.default_rng(1), traits[1]
     whole = (gwas["BETA"] / gwas["SE"]).to_numpy()
-    first = 0.4**0.5 * whole + 0.6**0.5 * rng.normal(size=len(whole))
+    noise = rng.normal(size=len(whole))
 
-    def study(chip_share):
+    def study(chip_share, people=0.4):
+        first = people**0.5 * whole + (1 - people) ** 0.5 * noise
         best = abs(first) > np.quantile(abs(first), 1 - chip_share / 3)
         chip = best | (rng.random(len(first)) < 2 * chip_share / 3)
-        share = pl.Series(np.where(chip, 1, 0.4))
+        share = pl.Series(np.where(chip, 1, people))
         se = pl.col("SE") / share.sqrt()
         z = pl.Series(np.where(chip, whole, first))
         return gwas.drop("P").with_columns(BETA=z * se, SE=se, N=pl.col("N") * share)
@@ -83,9 +89,9 @@ def stages(traits):
     return study
 
 
-@pytest.mark.parametrize("chip_share", [0.05, 0.12])
-def test_a_follow_up_chip_changes_no_answer(traits, stages, built, chip_share):
-    first, both = stages(0), stages(chip_share)
+@pytest.mark.parametrize(("chip_share", "people"), [(0.05, 0.4), (0.12, 0.8), (0.7, 0.4)])
+def test_a_follow_up_chip_changes_no_answer(traits, stages, built, chip_share, people):
+    first, both = stages(0, people), stages(chip_share, people)
     expected, found = (fit(traits[0], gwas, built) for gwas in (first, both))
     assert found.n_snps == expected.n_snps
     for name in ("delta_21", "delta_12", "h2_total_2"):
@@ -99,7 +105,14 @@ def test_ses_show_a_chip_that_one_stated_size_hides(stages, pair_with):
     gwas = stages(0.05)
     hidden = pair_with(gwas.drop("N"), n=(None, gwas["N"].max()))
     np.testing.assert_allclose(hidden.variances, pair_with(gwas).variances)
-    assert hidden.scales[1].followed_up
+    assert hidden.scales[1].first_stage_share == pytest.approx(0.95, abs=0.01)
+
+
+def test_so_do_rounded_ses_without_frequencies(stages, pair_with):
+    gwas = stages(0.05)
+    rough = gwas.drop("N", "EAF").with_columns(pl.col("BETA", "SE").round(4))
+    hidden = pair_with(rough, n=(None, gwas["N"].max()))
+    np.testing.assert_allclose(hidden.variances, pair_with(gwas).variances, rtol=0.15)
 
 
 def test_given_counts_keep_each_snps_share_of_the_sample(stages):
@@ -107,6 +120,7 @@ def test_given_counts_keep_each_snps_share_of_the_sample(stages):
     total = gwas["N"].max()
     read = read_sumstats(gwas, n_cases=total / 4, n_controls=3 * total / 4)
     np.testing.assert_allclose(read.table["n"], 0.75 * gwas["N"])
+    np.testing.assert_allclose(read_sumstats(gwas, n=2 * total).table["n"], 2 * gwas["N"])
 
 
 def test_odd_sizes_that_say_nothing_of_the_results_are_dropped(traits, pair_with):
@@ -121,4 +135,4 @@ def test_odd_sizes_that_say_nothing_of_the_results_are_dropped(traits, pair_with
     )
     pair = pair_with(gwas)
     assert pair.dropped["trait_2"] == {"low_n": len(gwas) // 20, "high_n": 1}
-    assert not pair.scales[1].followed_up
+    assert not pair.scales[1].first_stage_share

@@ -21,6 +21,8 @@ CHOSEN = {
     "p under a half": SIZE > 0.674,
     "hits and a third of the rest": (SIZE > 2.58) | at_random(0.3),
     "the best and a tenth of the rest": (SIZE.quantile(0.95) < SIZE) | at_random(0.1),
+    "hits and half of the rest": (SIZE > 2.58) | at_random(0.5),
+    "all but the hits": SIZE < 5.45,
     "loci of hits": SIZE.max().over("CHR", pl.col("BP") // 250_000) > SIZE.quantile(0.99),
 }
 
@@ -44,8 +46,19 @@ def test_snps_that_were_thinned_blindly_are_used(traits, built, kept):
     assert len(read_pair(traits[0], thinned := traits[1].filter(kept), built)) == len(thinned)
 
 
-def test_shuffled_ld_scores(traits, built):
-    shuffled = replace(built, snps=built.snps.with_columns(pl.col("ld_score").shuffle(seed=0)))
+SHUFFLED = pl.col("ld_score").shuffle(seed=0)
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        SHUFFLED,
+        pl.when(pl.col("chrom") < 12).then(SHUFFLED).otherwise("ld_score"),
+        pl.col("ld_score").sort(),
+    ],
+)
+def test_ld_scores_that_are_out_of_order(traits, built, scores):
+    shuffled = replace(built, snps=built.snps.with_columns(scores))
     for command in (lambda: fit(*traits, shuffled), lambda: ldsc(traits, shuffled)):
         with pytest.raises(InputError, match="LD scores do not predict"):
             command()

@@ -25,7 +25,8 @@ def text_in(page, figure):
 def with_status(result, **statuses):
     estimates = result.estimates.copy()
     estimates.loc[list(statuses), "status"] = list(statuses.values())
-    return replace(result, estimates=estimates)
+    answers = result.answers.assign(status=result.answers.parameter.map(estimates.status))
+    return replace(result, estimates=estimates, answers=answers)
 
 
 @pytest.mark.parametrize("width", [1100, 360])
@@ -34,10 +35,10 @@ def test_a_fits_report_opens_with_the_answers_and_draws_every_figure(
 ):
     mrci_bayes.save(fitted, tmp_path)
     page = opened(tmp_path, width)
-    first, second = fitted.estimates.estimate[["delta_21", "delta_12"]]
+    first, second = fitted.answers.estimate[:2]
     assert page.locator(".headline").all_inner_texts() == [
-        f"One SD more X lowers Y by {-first:.3f} SD.",
-        f"One SD more Y raises X by {second:.3f} SD.",
+        f"One unit more X lowers Y by {-first:.3g}, in the files' own units.",
+        f"One unit more Y raises X by {second:.3g}, in the files' own units.",
     ]
     assert figures_of(page) == {"path_diagram", "snp_cloud", "tails", "model_weights"} | {
         f"{figure}_{delta}"
