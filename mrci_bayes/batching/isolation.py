@@ -14,25 +14,27 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
+from functools import cache
 from pathlib import Path
 
 from mrci_bayes.errors import InputError
+from mrci_bayes.provenance import code_checksum
 
 type Task = Callable[[Path], None]
 
 _TASK, _MADE, _ERROR, _LOG = "task.pickle", "made", "error.txt", "log.txt"
 _POLL_SECONDS = 0.1
 _MEMORY_MEND = "Give it more memory, or lower --jobs."
+_own_code = cache(code_checksum)  # It reads every source file, and jobs come in thousands.
 
 
 @dataclass(frozen=True)
 class Job:
-    """A pickled task, with the folder to work under and the version that must run it."""
+    """A pickled task, with the folder to work under and the checksum of the code to run it."""
 
     task: bytes
     scratch: Path
-    version: str
+    code: str
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ type Outcome = Path | Failure
 
 
 def job_for(task: Task, scratch: Path) -> Job:
-    return Job(pickle.dumps(task), scratch, version("mrci-bayes"))
+    return Job(pickle.dumps(task), scratch, _own_code())
 
 
 def thread_variables(threads: int) -> dict[str, str]:
@@ -59,8 +61,11 @@ def thread_variables(threads: int) -> dict[str, str]:
 
 def run_isolated(job: Job, threads: int, abandoned: Callable[[], bool]) -> Outcome:
     """Return the folder that the task made, or why it made none."""
-    if (own := version("mrci-bayes")) != job.version:
-        return Failure(f"A worker has mrci-bayes {own}. Install {job.version} there too.")
+    if _own_code() != job.code:
+        return Failure(
+            "A worker's copy of mrci-bayes differs from the one that started the batch. Install "
+            "the same code in both places, and start the workers again."
+        )
     try:
         attempt = Path(tempfile.mkdtemp(dir=job.scratch))
         (attempt / _TASK).write_bytes(job.task)

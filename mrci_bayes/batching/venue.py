@@ -36,8 +36,13 @@ class Venue:
                 f"{self._clusters[0]} needs Dask. Install the extra: pip install "
                 "'mrci-bayes[dask]', or in a checkout, uv sync --extra dask."
             )
-        if self.slurm is not None and not shutil.which("sbatch"):
+        if self.slurm is None:
+            return
+        if not shutil.which("sbatch"):
             raise InputError("--slurm: sbatch was not found. Run this where you submit Slurm jobs.")
+        from mrci_bayes.batching import cluster
+
+        cluster.slurm_request(self.slurm)
 
     @property
     def _clusters(self) -> list[str]:

@@ -5,6 +5,7 @@ import dask
 import pytest
 from distributed import Client, LocalCluster
 
+from mrci_bayes import provenance
 from mrci_bayes.batching import cluster, venue
 from mrci_bayes.batching.isolation import Failure, Job, job_for, run_isolated
 from mrci_bayes.batching.local import run_locally, share_cores
@@ -76,10 +77,17 @@ def test_crashes_spare_the_other_jobs(tmp_path):
     assert ended[3].is_dir()
 
 
-def test_a_worker_of_another_version_refuses(tmp_path):
-    outcome = run_isolated(Job(b"", tmp_path, "0.0.0"), 1, lambda: False)
+def test_a_worker_with_other_code_refuses(tmp_path):
+    outcome = run_isolated(Job(b"", tmp_path, "another checksum"), 1, lambda: False)
     assert isinstance(outcome, Failure)
-    assert "Install 0.0.0" in outcome.message
+    assert "Install the same code" in outcome.message
+
+
+def test_a_job_carries_the_checksum_of_the_code_and_reads_no_file_for_it(tmp_path, monkeypatch):
+    expected = job("", tmp_path).code
+    monkeypatch.setattr(provenance, "sha256", lambda _: "read again")
+    assert job("", tmp_path).code == expected
+    assert len(bytes.fromhex(expected)) == 32
 
 
 def test_dask_workers_stop_what_is_no_longer_wanted(tmp_path):
@@ -111,7 +119,7 @@ def test_the_slurm_script_reserves_what_a_fit_uses(tmp_path):
     ):
         script = slurm.job_script()
     for expected in (
-        *("-p short", "--cpus-per-task=4", "--mem=4G", "-t 2:00:00", "module load python"),
+        *("-p short", "--cpus-per-task=4", "--mem=4096M", "-t 2:00:00", "module load python"),
         *("NUMBA_NUM_THREADS=4", "OPENBLAS_NUM_THREADS=1", "--nthreads 1", "tls://127.0.0.1"),
     ):
         assert expected in script
