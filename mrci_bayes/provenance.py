@@ -3,6 +3,7 @@
 import hashlib
 import platform
 from collections.abc import Iterable, Mapping
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path, PurePath
 from typing import Any
@@ -13,9 +14,13 @@ _PACKAGES = ("mrci-bayes", "numba", "numpy", "polars", "pymc", "pytensor", "scip
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+    """``code`` tells apart estimators that have the same version number."""
+    return {"python": platform.python_version(), "code": code_checksum()} | {
+        name: version(name) for name in _PACKAGES
+    }
 
 
+@cache
 def code_checksum() -> str:
     """Changes with any source file or model file."""
     files = [*sorted(Path(__file__).parent.rglob("*.py")), *sorted(MODELS_FOLDER.glob("*.toml"))]

@@ -2,7 +2,8 @@
 
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from math import isnan
 from os import PathLike
@@ -11,20 +12,26 @@ from typing import Any, ClassVar, Self
 
 import pandas as pd
 
-from mrci_bayes.output import check_kind, check_writable, staged, write_record
-from mrci_bayes.provenance import versions
+from mrci_bayes.errors import InputError
+from mrci_bayes.output import RECORD, REPORT, Destination, checksums, claim, write_record
+from mrci_bayes.output.ownership import result_files, result_kind
+from mrci_bayes.provenance import code_checksum, versions
 from mrci_bayes.tables import write_table
 
 FORMAT_VERSION = 1
-REPORT = "report.html"
-FIGURES, FIGURE_PREFIX = "figures", "mrci_"
 _WIDTH = 96
+
+type Location = str | PathLike[str]
 
 
 class Result(ABC):
-    """`kind` is the command that makes it; it `replaces` every file of some other kinds."""
+    """`kind` is the command that makes it, and `files` those that it writes beside its record.
+
+    It `replaces` every file of some other kinds.
+    """
 
     kind: ClassVar[str]
+    files: ClassVar[tuple[str, ...]] = ()
     replaces: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
@@ -66,27 +73,58 @@ class Result(ABC):
         header = {"format_version": FORMAT_VERSION, "kind": self.kind}
         return {**header, **self._contents(), "versions": self.versions}
 
-    @classmethod
-    def check_folder(cls, folder: str | PathLike[str] | None) -> None:
-        """Refuse, before any work is done, a folder that this kind of result cannot go into."""
-        if folder is not None:
-            check_writable(Path(folder).expanduser())
-            check_kind(Path(folder).expanduser(), cls.kind, *cls.replaces)
+    @property
+    def is_by_this_code(self) -> bool:
+        """If not, an earlier estimator may have made it, and a new run could differ."""
+        return self.versions.get("code") == code_checksum()
 
-    def save(self, folder: str | PathLike[str]) -> None:
+    @classmethod
+    @contextmanager
+    def claim(
+        cls, folder: Location | None, inputs: Iterable[object] = (), overwrite: bool = False
+    ) -> Iterator[Destination | None]:
+        """Hold a folder for this kind of result, or refuse before any work is done."""
+        if folder is None:
+            yield None
+        else:
+            with claim_for(folder, (cls.kind, *cls.replaces), cls.files, inputs, overwrite) as held:
+                yield held
+
+    def save(self, folder: Location, *, overwrite: bool = False) -> None:
         """Write the result's files, but no report. An interruption leaves the folder as it was."""
-        self.check_folder(folder)
-        with staged(folder := Path(folder).expanduser()) as staging:
-            self._write(staging)
-            # These show the earlier result.
-            drawn = (folder / FIGURES).glob(f"{FIGURE_PREFIX}*.[ps][dv][fg]")
-            for stale in (folder / REPORT, *drawn):
-                stale.unlink(missing_ok=True)
+        with self.claim(folder, overwrite=overwrite) as destination:
+            assert destination
+            with destination.publishing(replace_all=True) as staging:
+                self.write_files(staging)
+
+    def write_files(self, folder: Path) -> None:
+        """Into an empty folder."""
+        self._write(folder)
+        write_record(self.record() | {"files": checksums(folder)}, folder)
 
     def _write(self, folder: Path) -> None:
         for name, table in self.tables.items():
             write_table(table, folder / f"{name}.tsv")
-        write_record(self.record(), folder)
+
+
+@contextmanager
+def claim_for(
+    folder: Location,
+    kinds: Sequence[str],
+    files: Iterable[str],
+    inputs: Iterable[object],
+    overwrite: bool,
+) -> Iterator[Destination]:
+    """Hold a folder for the first of `kinds`, which may replace results of any of them."""
+    with claim(folder, (), result_files, inputs, overwrite) as destination:
+        found = result_kind(destination.folder)
+        if found not in (None, *kinds) and not overwrite:
+            raise InputError(
+                f"{destination.folder}: holds results of 'mrci {found}'. Choose another folder, or "
+                "give --overwrite."
+            )
+        destination.check([*files, RECORD, REPORT])
+        yield destination
 
 
 def wrapped(text: str, indent: str = "") -> str:

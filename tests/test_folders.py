@@ -24,12 +24,6 @@ def test_a_fit_loads_as_it_was(fitted, folder):
         pd.testing.assert_frame_equal(loaded.diagnostics[name], table, check_dtype=False)
 
 
-def test_a_report_never_outlives_its_result(fitted, folder):
-    (folder / "report.html").write_text("of an earlier fit")
-    fitted.save(folder)
-    assert not (folder / "report.html").exists()
-
-
 def edit(folder, **changes):
     path = folder / "result.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
@@ -53,12 +47,17 @@ def test_a_damaged_folder_gets_one_message(folder, capsys, damage, cause):
     assert cause in message
 
 
-def test_figures_never_outlive_their_result(fitted, folder):
-    (folder / "figures").mkdir()
-    for name in ("mrci_tails.pdf", "mrci_tails.svg", "mine.pdf"):
-        (folder / "figures" / name).touch()
-    fitted.save(folder)
-    assert [path.name for path in (folder / "figures").iterdir()] == ["mine.pdf"]
+@pytest.mark.parametrize("is_listed", [True, False])
+@pytest.mark.parametrize("length", [0, 12, 3_000])
+@pytest.mark.parametrize("name", ["cloud.tsv", "tails.tsv"])
+def test_a_cut_table_gets_one_message(folder, capsys, name, length, is_listed):
+    (folder / name).write_bytes((folder / name).read_bytes()[:length].rstrip(b"\n")[:-3])
+    if not is_listed:  # as the first releases wrote it
+        record = json.loads((folder / "result.json").read_text())
+        del record["files"]
+        (folder / "result.json").write_text(json.dumps(record))
+    assert main(["report", str(folder), "--quiet"]) == 2
+    assert name in capsys.readouterr().err
 
 
 def test_a_numpy_option_is_saved(fitted, tmp_path):

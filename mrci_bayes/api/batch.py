@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mrci_bayes.api.folders import save
+from mrci_bayes.api.folders import save, save_into
 from mrci_bayes.batching.manifest import read_manifest
 from mrci_bayes.batching.pairs import Pairs, choose_pairs
 from mrci_bayes.batching.plan import make_plan
-from mrci_bayes.batching.result import TABLE, BatchResult
+from mrci_bayes.batching.result import BatchResult
 from mrci_bayes.batching.run import Run
 from mrci_bayes.batching.sheets import Tabular
 from mrci_bayes.batching.store import open_store
 from mrci_bayes.batching.venue import Venue
-from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise.regions import parse_regions
 from mrci_bayes.inputs import Location
 from mrci_bayes.ld.load import load_reference
@@ -42,6 +40,7 @@ def batch(
     compare_paper: bool = False,
     exclude_regions: str | Sequence[str] = (),
     any_ancestry: bool = False,
+    overwrite: bool = False,
     jobs: int | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -57,7 +56,7 @@ def batch(
     manifest
         A file or DataFrame with a row for each trait: ``name``, ``file``, and any of
         ``prevalence units sd n n_cases n_controls n_is population min_info min_maf columns``.
-    ld, likelihood, model, bound, seed, compare_paper, exclude_regions, any_ancestry
+    ld, likelihood, model, bound, seed, compare_paper, exclude_regions, any_ancestry, overwrite
         As for `fit`.
     pairs
         Pairs of names, or a file or DataFrame with the columns ``trait_1`` and ``trait_2``.
@@ -86,20 +85,19 @@ def batch(
     if any_ancestry:
         traits = [replace(each, options=each.options | {"any_ancestry": True}) for each in traits]
     chosen = choose_pairs([trait.name for trait in traits], pairs, focus)
-    folder = Path(out).expanduser().absolute()
-    BatchResult.check_folder(folder)
-    _check_not_overwritten(folder / f"{TABLE}.tsv", manifest, pairs)
-    reference = load_reference(ld)
-
-    with open_store(folder) as store:
-        run = Run(make_plan(traits, chosen, reference, settings, regions), store)
-        try:
-            if run.pending:
-                save(run.result(), folder)  # Else a kill would leave an earlier run's table.
-                with venue.runner(store) as runner:
-                    run.work(runner, _fit_into)
-        finally:
-            save(result := run.result(), folder)
+    inputs = (manifest, pairs, ld, *(trait.file for trait in traits))
+    with BatchResult.claim(out, inputs, overwrite) as destination:
+        assert destination
+        plan = make_plan(traits, chosen, load_reference(ld), settings, regions)
+        with open_store(destination.folder.absolute()) as store:
+            run = Run(plan, store)
+            try:
+                if run.pending:
+                    save_into(run.result(), destination)  # A kill must not leave an earlier table.
+                    with venue.runner(store) as runner:
+                        run.work(runner, _fit_into)
+            finally:
+                save_into(result := run.result(), destination)
     return result
 
 
@@ -108,12 +106,3 @@ def _fit_into(pair: Pair, settings: Settings, folder: Path) -> None:
 
     with thread_limit(None):
         save(fit_pair(pair, settings), folder)
-
-
-def _check_not_overwritten(table: Path, *sources: object) -> None:
-    for source in sources:
-        if (
-            isinstance(source, str | PathLike)
-            and Path(source).expanduser().resolve() == table.resolve()
-        ):
-            raise InputError(f"{source}: the results would replace it. Rename it, or change --out.")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from mrci_bayes.api.folders import save
+from mrci_bayes.api.folders import save_into
 from mrci_bayes.errors import InputError, interruptible
 from mrci_bayes.harmonise import AlignedTrait, align_trait, match
 from mrci_bayes.harmonise.locate import ReferenceIndex
@@ -45,13 +45,14 @@ def correct_bias(
     exclude_regions: str | Sequence[str] = (),
     threads: int | None = None,
     seed: int = Settings.seed,
+    overwrite: bool = False,
     **reading: Any,
 ) -> BiasResult:
     """Correct two traits' genetic correlation and causal effects for who took part in the study.
 
     Parameters
     ----------
-    gwas_1, gwas_2, ld, out, names, exclude_regions, threads, seed, **reading
+    gwas_1, gwas_2, ld, out, names, exclude_regions, threads, seed, overwrite, **reading
         As for `fit`. Both GWAS are of the same study's participants.
     participation
         A GWAS of participants, as cases, against the rest of their population.
@@ -86,9 +87,13 @@ def correct_bias(
     shifts = None if mean_shifts is None else tuple(mean_shifts)
     plan = Plan(roles, rate, shifts, phenotypic_correlation, link, method, causal)
     options, regions = options_by_trait(2, **reading), parse_regions(exclude_regions)
-    BiasResult.check_folder(out)
+    inputs = (gwas_1, gwas_2, ld, participation, mills)
 
-    with thread_limit(threads), interruptible():
+    with (
+        BiasResult.claim(out, inputs, overwrite) as destination,
+        thread_limit(threads),
+        interruptible(),
+    ):
         index = ReferenceIndex(load_reference(ld))
         traits = [read_trait(gwas, index, **options[i]) for i, gwas in enumerate((gwas_1, gwas_2))]
         insisted = reading.get("any_ancestry", False)
@@ -106,8 +111,7 @@ def correct_bias(
                 given = {"n": mills_n, "columns": mills_columns, "any_ancestry": insisted}
                 traits.append(read_trait(mills, index, **given))
         result = correct(match(traits, index.reference, exclude=regions), plan, settings)
-    if out is not None:
-        save(result, out)
+        save_into(result, destination)
     return result
 
 

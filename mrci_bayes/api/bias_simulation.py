@@ -1,12 +1,12 @@
 """``mrci bias simulate``: grids of selection models, or the GWAS of one."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from mrci_bayes.errors import InputError
-from mrci_bayes.output import check_kind, check_writable
 from mrci_bayes.selection import Population, SelectedStudy, Selection, SelectionTables
 from mrci_bayes.selection.grids import run_plan
 from mrci_bayes.selection.plan import (
@@ -16,10 +16,11 @@ from mrci_bayes.selection.plan import (
     load_setting,
     spell_out_odds,
 )
-from mrci_bayes.selection.result import KIND
+from mrci_bayes.selection.result import claim_tables
 from mrci_bayes.selection.study import WRITTEN, check_gwas_names
 from mrci_bayes.settings import check_seed
 from mrci_bayes.simulation import Genome, Scenario, load_scenario
+from mrci_bayes.simulation.files import claim_simulation
 from mrci_bayes.simulation.genome import genome_from
 from mrci_bayes.simulation.scenario import GENOME_SNPS
 
@@ -38,6 +39,7 @@ def simulate_bias(
     n_snps: int | None = None,
     seed: int = 0,
     out: str | Path | None = None,
+    overwrite: bool = False,
     **settings: float | None,
 ) -> SelectedStudy | SelectionTables:
     """Simulate participation bias: by default, over the grids of Pirastu et al. (2021).
@@ -64,14 +66,13 @@ def simulate_bias(
         The PLINK files that supply the LD, and the genome's size, as for `simulate`.
     out
         A folder for the tables and plots, or for the GWAS files, LD reference and truth.
+    overwrite
+        Replace files in `out` that are not this command's earlier output.
     settings
         Any attribute of `Selection`; ``odds``, for both ``odds_x`` and ``odds_y``; ``h2``; ``rg``.
         They replace those of `selection` or `plan`.
     """
     check_seed(seed)
-    if out is not None:
-        check_writable(Path(out).expanduser())
-        check_kind(Path(out).expanduser(), KIND)
     for_one = _given(selection=selection, scenario=scenario, gwas=gwas)
     for_one += [name for name in settings if name not in _FOR_GRIDS_TOO]
     for_grids = _given(plan=plan, parts=parts, match=match)
@@ -86,11 +87,13 @@ def simulate_bias(
         return genome_from(bfiles, default_size if n_snps is None else n_snps)
 
     if for_one:
-        check_gwas_names(gwas or WRITTEN)
+        check_gwas_names(gwas := gwas or WRITTEN)
+        files = (scenario, selection)
         scenario, selection = _one_setting(scenario, selection, settings)
-        study = Population(scenario, genome(scenario.n_snps), seed).select(selection)
-        if out is not None:
-            study.write(out, gwas or WRITTEN)
+        with claim_simulation(out, gwas, files, overwrite) if out else nullcontext() as destination:
+            study = Population(scenario, genome(scenario.n_snps), seed).select(selection)
+            if destination is not None:
+                study.write_into(destination, gwas)
         return study
 
     if for_grids == ["match"]:
@@ -102,9 +105,10 @@ def simulate_bias(
         "n_snps": n_snps or GENOME_SNPS,
         "seed": seed,
     }
-    result = SelectionTables(run_plan(grids, genome, seed), inputs)
-    if out is not None:
-        result.write(out)
+    with claim_tables(out, [plan], overwrite) if out else nullcontext() as destination:
+        result = SelectionTables(run_plan(grids, genome, seed), inputs)
+        if destination is not None:
+            result.write_into(destination)
     return result
 
 

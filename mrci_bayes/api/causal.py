@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mrci_bayes.api.folders import save
+from mrci_bayes.api.folders import save_into
 from mrci_bayes.calibration import Calibration
 from mrci_bayes.errors import InputError, interruptible
 from mrci_bayes.inference.answers import estimate_on_checked_scale, with_answers
@@ -13,7 +13,7 @@ from mrci_bayes.inference.diagnostics import diagnose
 from mrci_bayes.inference.result import FitResult
 from mrci_bayes.inputs import Gwas, Location, names_of, read_pair
 from mrci_bayes.ld.reference import LDReference
-from mrci_bayes.output import to_json
+from mrci_bayes.output import Destination, to_json
 from mrci_bayes.pair import Pair
 from mrci_bayes.parameters import SUBMODELS
 from mrci_bayes.posterior.calibrate import calibration_for, starting_values
@@ -38,6 +38,7 @@ def fit(
     threads: int | None = None,
     seed: int = Settings.seed,
     compare_paper: bool = False,
+    overwrite: bool = False,
     **reading: Any,
 ) -> FitResult:
     """Estimate each trait's causal effect on the other.
@@ -62,6 +63,8 @@ def fit(
         Chooses some of the starting points.
     compare_paper
         Also fit the paper's likelihood, and show it beside the refined one in the report.
+    overwrite
+        Replace files in `out` that are not an earlier result's. An input is never replaced.
 
     Raises
     ------
@@ -71,8 +74,8 @@ def fit(
     settings = Settings(
         names_of((gwas_1, gwas_2), names), likelihood, model, bound, seed, compare_paper
     )
-    FitResult.check_folder(out)
-    return _analyse(fit_pair, gwas_1, gwas_2, ld, out, settings, threads, reading)
+    with FitResult.claim(out, (gwas_1, gwas_2, ld), overwrite) as destination:
+        return _analyse(fit_pair, gwas_1, gwas_2, ld, destination, settings, threads, reading)
 
 
 def sample(
@@ -93,6 +96,7 @@ def sample(
     tune: int = Sampling.tune,
     exact: bool = Sampling.exact,
     compare_paper: bool = False,
+    overwrite: bool = False,
     **reading: Any,
 ) -> "PosteriorResult":
     """Sample the posterior, calibrated for LD. The arguments are those of `fit`, and these.
@@ -114,8 +118,6 @@ def sample(
 
     from mrci_bayes.posterior.result import PosteriorResult
 
-    PosteriorResult.check_folder(out)
-
     def analysis(pair: Pair, settings: Settings) -> PosteriorResult:
         from mrci_bayes.posterior.sample import sample_posterior  # imports PyMC
 
@@ -124,7 +126,8 @@ def sample(
         result.trace.attrs["notes"] = to_json(result.notes)  # The draws may be of a withheld scale.
         return result
 
-    return _analyse(analysis, gwas_1, gwas_2, ld, out, settings, threads, reading)
+    with PosteriorResult.claim(out, (gwas_1, gwas_2, ld, priors), overwrite) as destination:
+        return _analyse(analysis, gwas_1, gwas_2, ld, destination, settings, threads, reading)
 
 
 def fit_pair(pair: Pair, settings: Settings) -> FitResult:
@@ -152,7 +155,7 @@ def _analyse[Result: FitResult](
     gwas_1: Gwas,
     gwas_2: Gwas,
     ld: Location | LDReference,
-    out: Location | None,
+    destination: Destination | None,
     settings: Settings,
     threads: int | None,
     reading: Mapping[str, Any],
@@ -160,8 +163,7 @@ def _analyse[Result: FitResult](
     with thread_limit(threads), interruptible():
         pair = read_pair(gwas_1, gwas_2, ld, likelihood=settings.likelihood, **reading)
         result = analysis(pair, settings)
-    if out is not None:
-        save(result, out)
+    save_into(result, destination)
     return result
 
 
@@ -176,11 +178,13 @@ class Demo:
         return self.result.summary(self.truth)
 
 
-def demo(out: Location = "mrci-demo") -> Demo:
+def demo(out: Location = "mrci-demo", *, overwrite: bool = False) -> Demo:
     """Simulate two GWAS with known effects into ``out/data``, and fit them into `out`."""
     from mrci_bayes.simulation import simulate  # a fit should not pay for importing it
 
     data = Path(out).expanduser() / "data"
-    truth = simulate("demo", out=data).truth
-    result = fit(data / "trait_1.tsv.gz", data / "trait_2.tsv.gz", data, out, names=("X", "Y"))
+    with FitResult.claim(out, overwrite=overwrite) as destination:
+        truth = simulate("demo", out=data, overwrite=overwrite).truth
+        result = fit(data / "trait_1.tsv.gz", data / "trait_2.tsv.gz", data, names=("X", "Y"))
+        save_into(result, destination)
     return Demo(result, truth)

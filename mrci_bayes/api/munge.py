@@ -1,21 +1,20 @@
 """Cleaning one GWAS into LDSC's format."""
 
 from collections.abc import Sequence
-from os import PathLike
-from os.path import lexists
 from pathlib import Path
 from typing import Any
 
-from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise.locate import ReferenceIndex
-from mrci_bayes.harmonise.munged import Munged, to_ldsc
+from mrci_bayes.harmonise.munged import Munged, claim_file, to_ldsc
 from mrci_bayes.harmonise.regions import parse_regions
 from mrci_bayes.inputs import MAX_MAF, Gwas, Location, read_located
+from mrci_bayes.ld.hapmap3 import TABLES
 from mrci_bayes.ld.load import load_reference
 from mrci_bayes.ld.reference import LDReference
-from mrci_bayes.output import check_writable
+from mrci_bayes.output.ownership import REFERENCE_FILES
 from mrci_bayes.sumstats.read import check_share
-from mrci_bayes.sumstats.sidecar import is_sidecar, sidecar_of
+
+_REFERENCE_FILES = (*REFERENCE_FILES, "*.l2.*", *TABLES)
 
 
 def munge(
@@ -26,6 +25,7 @@ def munge(
     min_maf: float | None = None,
     exclude_regions: str | Sequence[str] = (),
     any_ancestry: bool = False,
+    overwrite: bool = False,
     **reading: Any,
 ) -> Munged:
     """Clean one GWAS into LDSC's columns, ``SNP A1 A2 Z N``, under the reference's SNP names.
@@ -43,33 +43,30 @@ def munge(
         Drop SNPs with a lower minor allele frequency: the GWAS's, or else the reference's.
     exclude_regions
         Such as ``"19:44400000-46500000"``, by the reference's positions.
+    overwrite
+        Replace a file that is not an earlier output of munge. An input is never replaced.
     **reading
         As for `read_sumstats`: `n`, `n_cases`, `n_controls`, `n_is`, `columns` and the rest.
     """
     check_share("--min-maf", min_maf, MAX_MAF)
     regions = parse_regions(exclude_regions)
-    path = None if out is None else _output_file(out, gwas)
     reference = load_reference(ld)
-    table = read_located(gwas, ReferenceIndex(reference), **reading)
-    munged = to_ldsc(table, reference, min_maf, regions, any_ancestry)
-    if path:
-        munged.save(path)
+
+    def cleaned() -> Munged:
+        table = read_located(gwas, ReferenceIndex(reference), **reading)
+        return to_ldsc(table, reference, min_maf, regions, any_ancestry)
+
+    if out is None:
+        return cleaned()
+    with claim_file(out, [gwas, *_files_of(reference)], overwrite) as (destination, name):
+        munged = cleaned()
+        munged.save_into(destination, name)
     return munged
 
 
-def _output_file(out: Location, gwas: Gwas) -> Path:
-    path = Path(out).expanduser()
-    check_writable(path.parent)
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder. Give --out a file, such as trait.sumstats.gz.")
-    if path.suffix == ".zip":
-        raise InputError(f"{path}: cannot be a zip archive. End the name in .gz instead.")
-    if isinstance(gwas, str | PathLike) and path.resolve() == Path(gwas).expanduser().resolve():
-        raise InputError(
-            f"{path}: is the GWAS itself, which would be lost. Give --out another file."
-        )
-    if lexists(sidecar := sidecar_of(path)) and not (sidecar.is_file() and is_sidecar(sidecar)):
-        raise InputError(
-            f"{sidecar}: was not written by munge, and would be lost. Give --out another name."
-        )
-    return path
+def _files_of(reference: LDReference) -> list[Path]:
+    """All that it may have been read from."""
+    if not (source := reference.provenance.get("path")):
+        return []
+    folder = path if (path := Path(source)).is_dir() else path.parent
+    return [path, *(file for pattern in _REFERENCE_FILES for file in folder.glob(pattern))]

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from os.path import isfile
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mrci_bayes.api.folders import load, save
+from mrci_bayes.api.folders import load, save_into
 from mrci_bayes.errors import InputError
 from mrci_bayes.ld_regression.covariance import GeneticCovariance
 from mrci_bayes.ld_regression.result import LdscResult
+from mrci_bayes.output import RECORD
 from mrci_bayes.path_models import PathFit, fit_paths
 from mrci_bayes.path_models.files import read_matrix, read_text
-from mrci_bayes.results import Result
-
-type Location = str | PathLike[str]
+from mrci_bayes.results import Location, Result
 
 
 def sem(
@@ -28,6 +28,7 @@ def sem(
     S: ArrayLike | Location | None = None,
     V: ArrayLike | Location | None = None,
     names: Sequence[str] | None = None,
+    overwrite: bool = False,
 ) -> PathFit:
     """Fit a path model to genetic covariances, as in Genomic SEM (Grotzinger et al. 2019).
 
@@ -44,8 +45,24 @@ def sem(
         lower triangle, taken column by column. Each is an array, a frame or a text file.
     names
         The traits of `S`. By default, its columns' names.
+    overwrite
+        Replace files in `out` that are not an earlier result's. An input is never replaced.
     """
-    PathFit.check_folder(out)
+    saved = Path(covariance, RECORD) if isinstance(covariance, str | PathLike) else None
+    inputs = (model if isinstance(model, PathLike) else None, saved, S, V)
+    with PathFit.claim(out, inputs, overwrite) as destination:
+        result = _fit(model, covariance, S, V, names)
+        save_into(result, destination)
+    return result
+
+
+def _fit(
+    model: str | PathLike[str],
+    covariance: LdscResult | GeneticCovariance | Location | None,
+    S: Any,
+    V: Any,
+    names: Sequence[str] | None,
+) -> PathFit:
     source = None
     if covariance is not None and S is None and V is None and names is None:
         source = _estimated(covariance)
@@ -63,8 +80,6 @@ def sem(
         if doubt := source.doubt_on(result.names):
             raise InputError(f"The genetic covariances cannot be used. {doubt}")
         result = replace(result, data_notes=source.notes_on(result.names))
-    if out is not None:
-        save(result, out)
     return result
 
 

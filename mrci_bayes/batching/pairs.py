@@ -1,6 +1,6 @@
 """Which pairs of a manifest's traits to fit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import combinations
 from os import PathLike
@@ -14,6 +14,7 @@ from mrci_bayes.errors import InputError
 type Names = tuple[str, str]
 type Pairs = Tabular | Sequence[Sequence[str]]
 
+MAX_PAIRS = 250_000
 _COLUMNS = ("trait_1", "trait_2")
 _HEADINGS = {
     **dict.fromkeys(("trait_1", "trait1", "exposure"), "trait_1"),
@@ -29,16 +30,29 @@ def choose_pairs(
     Each pair comes once, in the order of `names`, since one fit gives both directions.
     """
     focus = [focus] if isinstance(focus, str) else list(focus)
+    place = {name: index for index, name in enumerate(names)}
     for name in focus:
-        _check_known(name, names, "--focus")
-    every = combinations(names, 2)
+        _check_known(name, place, "--focus")
     if pairs is None and not focus:
-        return list(every)
-    listed = set() if pairs is None else set(_listed(pairs, names))
-    return [pair for pair in every if frozenset(pair) in listed or set(pair).intersection(focus)]
+        _check_count(len(names) * (len(names) - 1) // 2)
+        return list(combinations(names, 2))
+    _check_count(len(set(focus)) * (len(names) - 1) // 2)
+    asked = set() if pairs is None else set(_listed(pairs, place))
+    asked |= {frozenset((name, other)) for name in focus for other in names if other != name}
+    _check_count(len(asked))
+    numbered = sorted(sorted(place[name] for name in pair) for pair in asked)
+    return [(names[first], names[second]) for first, second in numbered]
 
 
-def _listed(pairs: Pairs, names: Sequence[str]) -> Iterator[frozenset[str]]:
+def _check_count(count: int) -> None:
+    if count > MAX_PAIRS:
+        raise InputError(
+            f"A batch takes at most {MAX_PAIRS:,} pairs, and this one has {count:,} or more. "
+            "Choose fewer with --focus or --pairs."
+        )
+
+
+def _listed(pairs: Pairs, names: Collection[str]) -> Iterator[frozenset[str]]:
     if not isinstance(pairs, str | PathLike | pd.DataFrame | pl.DataFrame):
         if not pairs or any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
             raise InputError(f"pairs is {pairs!r}. Give a list such as [('BMI', 'T2D')].")
@@ -53,7 +67,7 @@ def _listed(pairs: Pairs, names: Sequence[str]) -> Iterator[frozenset[str]]:
         yield pair
 
 
-def _check_known(name: str, names: Sequence[str], where: str) -> None:
+def _check_known(name: str, names: Collection[str], where: str) -> None:
     if name not in names:
         by_lower = {each.lower(): each for each in names}
         close = get_close_matches(str(name).lower(), by_lower, 1)

@@ -1,9 +1,13 @@
 """What a batch asks for, with the key by which each piece of work is known."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from tqdm import tqdm
 
 from mrci_bayes.batching.fingerprints import fingerprint, reference_fingerprint
 from mrci_bayes.batching.manifest import Trait
@@ -13,6 +17,8 @@ from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.provenance import code_checksum, sha256
 from mrci_bayes.settings import Settings
 from mrci_bayes.sumstats.sidecar import sidecar_of
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Plan:
     trait_keys: dict[str, str]
     unreadable: dict[str, str]
 
-    @property
+    @cached_property
     def options(self) -> dict[str, Any]:
         """What every pair is fitted with."""
         shared = {name: value for name, value in asdict(self.settings).items() if name != "names"}
@@ -58,9 +64,12 @@ def make_plan(
 ) -> Plan:
     paired = {name for pair in pairs for name in pair}
     used = {trait.name: trait for trait in traits if trait.name in paired}
+    logger.info(
+        "Checking the files of %s traits, for %s pairs", f"{len(used):,}", f"{len(pairs):,}"
+    )
     shared = (reference_fingerprint(reference), code_checksum())
     checksums, keys, unreadable = {}, {}, {}
-    for name, trait in used.items():
+    for name, trait in tqdm(used.items(), unit="file", delay=2, disable=None):
         try:
             checksums[name] = sha256([trait.file])
             recorded = sha256(filter(Path.is_file, [sidecar_of(trait.file)]))

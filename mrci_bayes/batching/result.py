@@ -1,18 +1,26 @@
 """The result of a batch: one table of every direction."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import pandas as pd
 
 from mrci_bayes.batching.effects import FAILED, NOT_RUN, NOTE_SEPARATOR, STATUSES, typed
+from mrci_bayes.batching.pairs import Names
+from mrci_bayes.provenance import file_name
 from mrci_bayes.results import Result, p_text, wrapped
 from mrci_bayes.tables import to_records
 
 TABLE = "effects"
 DISCOVERY_Q = 0.05
 _MOST_LISTED = 20
+# Numbers, quoted values, a file's own columns, counts of dropped rows and the name of a log.
+_PARTICULARS = re.compile(
+    r"Its columns are: .*?\. |Dropped .*?\. |\(.*?\)|'\S*'|logs/\S+|[\d.,]*\d"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +43,7 @@ class BatchResult(Result):
     """
 
     kind = "batch"
+    files = (f"{TABLE}.tsv",)
 
     effects: pd.DataFrame
     traits: tuple[str, ...]
@@ -53,18 +62,52 @@ class BatchResult(Result):
 
     @property
     def failures(self) -> dict[str, list[tuple[str, str]]]:
-        """The pairs that failed, by cause."""
-        by_cause: dict[str, list[tuple[str, str]]] = {}
+        """The pairs that failed, by the message."""
+        place = {name: index for index, name in enumerate(self.traits)}
+        by_message: dict[str, list[tuple[str, str]]] = {}
         for row in self.effects[self.effects.status == FAILED].itertuples():
-            if self.traits.index(row.exposure) < self.traits.index(row.outcome):
-                by_cause.setdefault(row.reason, []).append((row.exposure, row.outcome))
-        return by_cause
+            if place[row.exposure] < place[row.outcome]:
+                by_message.setdefault(row.reason, []).append((row.exposure, row.outcome))
+        return by_message
 
     @property
-    def notes(self) -> list[str]:
-        """Every note of every pair, once."""
-        cells = self.effects.get("notes", pd.Series()).dropna().unique()
-        return list(dict.fromkeys(note for cell in cells for note in cell.split(NOTE_SEPARATOR)))
+    def failures_by_cause(self) -> dict[str, list[str]]:
+        """The traits or pairs that failed, under the first's message for each kind of fault."""
+        return self._grouped(
+            (message, pair) for message, pairs in self.failures.items() for pair in pairs
+        )
+
+    @property
+    def notes(self) -> dict[str, list[str]]:
+        """The traits or pairs that have notes, under one note of each kind."""
+        if "notes" not in self.effects:
+            return {}
+        place = {name: index for index, name in enumerate(self.traits)}
+        return self._grouped(
+            (note, (row.exposure, row.outcome))
+            for row in self.effects.dropna(subset="notes").itertuples()
+            if place[row.exposure] < place[row.outcome]
+            for note in row.notes.split(NOTE_SEPARATOR)
+        )
+
+    def _grouped(self, messages: Iterable[tuple[str, Names]]) -> dict[str, list[str]]:
+        """Messages are of one kind if they differ only in their files and particulars."""
+        kinds: dict[str, tuple[str, dict[str, None]]] = {}
+        for message, pair in messages:
+            subject = " and ".join(pair)
+            paths = [self.inputs["traits"][name]["path"] for name in pair]
+            for name, path in zip(pair, paths, strict=True):
+                if message.startswith(f"{name}: "):
+                    message, subject = message.removeprefix(f"{name}: "), name
+                    if message.startswith(f"{path}: "):
+                        message, subject = message[len(path) + 2 :], f"{name} ({file_name(path)})"
+            kind = message
+            for path in paths:
+                kind, message = kind.replace(path, ""), message.replace(path, file_name(path))
+            kind = _PARTICULARS.sub("", kind)
+            kinds.setdefault(kind, (message, {}))[1][subject] = None
+        ranked = sorted(kinds.values(), key=lambda group: -len(group[1]))
+        return {first: list(subjects) for first, subjects in ranked}
 
     @property
     def tally(self) -> str:
@@ -73,7 +116,9 @@ class BatchResult(Result):
         listed = (
             f"{counts[each]:,} {each.replace('_', ' ')}" for each in STATUSES if each in counts
         )
-        return f"{len(self.traits)} traits, {len(self.effects):,} directions: {', '.join(listed)}."
+        return (
+            f"{len(self.traits):,} traits, {len(self.effects):,} directions: {', '.join(listed)}."
+        )
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -109,13 +154,11 @@ class BatchResult(Result):
                 )
         if len(found) > _MOST_LISTED:
             yield f"  and {len(found) - _MOST_LISTED:,} more, in {TABLE}.tsv"
-        if notes := self.notes:
-            yield ""
-            yield from map(wrapped, notes[:_MOST_LISTED])
-        if len(notes) > _MOST_LISTED:
-            yield f"There are {len(notes) - _MOST_LISTED:,} more notes, in {TABLE}.tsv."
-        for cause, pairs in self.failures.items():
-            which = " and ".join(pairs[0]) if len(pairs) == 1 else f"{len(pairs)} pairs"
-            yield "\n" + wrapped(f"Failed, {which}: {cause}")
+        for heading, groups in (("Note on", self.notes), ("Failed,", self.failures_by_cause)):
+            for message, subjects in islice(groups.items(), _MOST_LISTED):
+                more = f", and likewise {len(subjects) - 1:,} more" * (len(subjects) > 1)
+                yield "\n" + wrapped(f"{heading} {subjects[0]}{more}: {message}")
+            if len(groups) > _MOST_LISTED:
+                yield f"\n{len(groups) - _MOST_LISTED:,} more kinds are in the report."
         if not self.complete:
             yield "\nThe same command tries the missing pairs again, and keeps the finished ones."

@@ -14,8 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from mrci_bayes.batching.fingerprints import fingerprint
 from mrci_bayes.batching.pairs import Names
 from mrci_bayes.errors import InputError
@@ -24,7 +22,6 @@ from mrci_bayes.provenance import sha256
 
 FORMAT_VERSION = 1
 STATE, PAIRS, OUTDATED, LOGS = ".batch", "pairs", "outdated", "logs"
-_SCRATCH_PREFIX = ".mrci-"  # `output.staged` uses it too
 _NAME_CHARACTERS = 24
 
 
@@ -103,20 +100,15 @@ class Store:
 
 @contextmanager
 def open_store(root: Path) -> Iterator[Store]:
-    """Take the folder for one run, and clear away what killed runs left in it."""
+    """For a folder that this run has claimed. Clear away what killed runs left in it."""
     try:
         (root / STATE).mkdir(parents=True, exist_ok=True)
-        with FileLock(root / STATE / "lock", timeout=0):
-            for stale in (*root.glob(f"{_SCRATCH_PREFIX}*"), *(root / STATE).glob("run-*")):
-                shutil.rmtree(stale, ignore_errors=True)
-            with tempfile.TemporaryDirectory(
-                prefix="run-", dir=root / STATE, ignore_cleanup_errors=True
-            ) as scratch:
-                yield Store(root, Path(scratch))
-    except Timeout:
-        raise InputError(
-            f"{root}: another 'mrci batch' is running there. Wait for it, or choose another folder."
-        ) from None
+        for stale in (root / STATE).glob("run-*"):
+            shutil.rmtree(stale, ignore_errors=True)
+        with tempfile.TemporaryDirectory(
+            prefix="run-", dir=root / STATE, ignore_cleanup_errors=True
+        ) as scratch:
+            yield Store(root, Path(scratch))
     except OSError as error:
         raise InputError(
             f"{error.filename or root}: cannot be written ({error.strerror or error}). "

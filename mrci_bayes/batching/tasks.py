@@ -47,7 +47,10 @@ class AlignTrait:
         aligned = read_trait(self.trait.file, index, **self.trait.options)
         if aligned.provenance["sha256"] != self.checksum:
             raise InputError(f"{self.trait.file}: changed during the run. Run the batch again.")
-        write_aligned(aligned, folder)
+        # Many traits' files may have one name, so notes go by the trait's.
+        label, name = f"{aligned.label}: ", f"{self.trait.name}: "
+        notes = tuple(note.replace(label, name, 1) for note in aligned.notes)
+        write_aligned(replace(aligned, notes=notes), folder)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from mrci_bayes.simulation import Simulation, simulate
-from mrci_bayes.simulation.files import write_simulation
+from mrci_bayes.simulation.files import claim_simulation, write_simulation
 
 _SEED = 2  # neither tuning nor the validation study used it
 _TEN_TRAITS = ("HiS2", "HiS7", "HiS8", "LoS4", "heavy_tails_causal")
@@ -35,7 +35,8 @@ def _uneven_n(folder: Path, n_snps: int) -> None:
         )
         for i in range(2)
     }
-    write_simulation(folder, tables, simulation.reference(), {})
+    with claim_simulation(folder, tables) as destination:
+        write_simulation(destination, tables, simulation.reference(), {})
 
 
 def _ldsc_scores(folder: Path, n_snps: int) -> None:

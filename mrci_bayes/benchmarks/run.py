@@ -4,13 +4,16 @@ import shlex
 import tempfile
 from collections.abc import Iterator, Sequence
 from io import StringIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from mrci_bayes.benchmarks.commands import Bench
-from mrci_bayes.output import check_writable, staged
+from mrci_bayes.output import Destination, checksums, claim, write_record
+from mrci_bayes.output.ownership import BENCHMARKS, benchmark_files
+from mrci_bayes.provenance import versions
 from mrci_bayes.resources import MODELS_FOLDER, read_toml
 from mrci_bayes.settings import check_choice
 from mrci_bayes.tables import read_table, write_table
@@ -32,6 +35,7 @@ def benchmark(
     groups: Sequence[str] = GROUPS,
     real: Sequence[Sequence[str | Path]] = (),
     bfiles: Sequence[str | Path] = (),
+    overwrite: bool = False,
 ) -> str:
     """Time the commands, functions and kernel; save each group's table, and return them as text.
 
@@ -43,21 +47,37 @@ def benchmark(
         Those of ``models/benchmarks.toml``, ``real``, ``kernels`` and ``processors``.
     real, bfiles
         For the group ``real``: each (GWAS 1, GWAS 2, reference), and PLINK files to build one from.
+    overwrite
+        Replace tables in `out` that are not an earlier benchmark's.
     """
-    check_writable(out := Path(out).expanduser())
     for group in groups:
         check_choice("group", group, GROUPS)
     texts = []
-    with tempfile.TemporaryDirectory() as folder:
+    names, inputs = [BENCHMARKS, *(f"{group}.tsv" for group in groups)], chain(*real)
+    with (
+        claim(out, names, benchmark_files, inputs, overwrite) as destination,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         bench = Bench(Path(folder), n_snps)
         bench.warm_up(sampler=bool({"small", "sampling"} & {*groups}))
         for group in groups:
             table = _time(group, bench, list(_real_commands(real, bfiles))).round(3)
             if len(table):
-                with staged(out) as staging:
-                    write_table(table, staging / f"{group}.tsv")
+                _save(table, group, destination)
                 texts.append(f"{group}\n{table.to_string(index=False, na_rep='')}")
     return "\n\n".join(texts)
+
+
+def _save(table: pd.DataFrame, group: str, destination: Destination) -> None:
+    earlier = checksums(destination.folder, benchmark_files(destination.folder) - {BENCHMARKS})
+    with destination.publishing() as staging:
+        write_table(table, staging / f"{group}.tsv")
+        record = {
+            "format_version": 1,
+            "versions": versions(),
+            "files": earlier | checksums(staging),
+        }
+        write_record(record, staging, BENCHMARKS)
 
 
 def _time(group: str, bench: Bench, real_commands: Sequence[str]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from mrci_bayes.cli.options import (
     add_model,
     add_one_file,
     add_out,
+    add_overwrite,
     add_reference,
     add_two_gwas,
     location,
@@ -35,6 +36,7 @@ def parser() -> argparse.ArgumentParser:
     demo.add_argument(
         "--out", type=location, metavar="DIR", default="mrci-demo", help="default: %(default)s"
     )
+    add_overwrite(demo)
 
     fit = add_command(commands, "fit", "estimate both causal effects from two GWAS")
     add_two_gwas(fit)
@@ -52,6 +54,7 @@ def parser() -> argparse.ArgumentParser:
     report.add_argument(
         "--figures", choices=("pdf", "svg"), help="also save each figure in DIR/figures"
     )
+    add_overwrite(report)
 
     _add_munge(add_command(commands, "munge", "clean one GWAS into LDSC's format"))
     add_ldsc(commands)
@@ -87,7 +90,7 @@ def parser() -> argparse.ArgumentParser:
     add_out(build, "REF")
 
     validate = add_command(commands, "validate", "run or resume the validation study", show=False)
-    add_out(validate)
+    add_out(validate, overwrite=False)
     add_bfile(validate, required=False, default="; default: a synthetic panel")
     validate.add_argument("--n-snps", type=positive, metavar="N", help="default: 1,070,000")
     validate.add_argument("--jobs", type=positive, metavar="N", help="default: one for each core")
@@ -126,6 +129,7 @@ def _add_munge(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--out", type=location, metavar="FILE", required=True, help="such as bmi.sumstats.gz"
     )
+    add_overwrite(command)
     add_one_file(command)
 
 

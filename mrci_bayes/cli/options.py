@@ -81,9 +81,21 @@ def add_command(
     return command
 
 
-def add_out(command: argparse.ArgumentParser, metavar: str = "DIR") -> None:
+def add_out(
+    command: argparse.ArgumentParser, metavar: str = "DIR", *, overwrite: bool = True
+) -> None:
     command.add_argument(
         "--out", type=location, metavar=metavar, required=True, help="the folder to write"
+    )
+    if overwrite:
+        add_overwrite(command)
+
+
+def add_overwrite(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace files that are not this command's own earlier output; never an input",
     )
 
 

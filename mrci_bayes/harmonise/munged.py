@@ -1,7 +1,10 @@
 """One GWAS in LDSC's columns, under a reference's SNP names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +21,8 @@ from mrci_bayes.harmonise.regions import Region, in_regions
 from mrci_bayes.harmonise.scale import effective_size, implied_over_stated, which_size
 from mrci_bayes.harmonise.sizes import implied_sd
 from mrci_bayes.ld.reference import LDReference
-from mrci_bayes.output import staged
+from mrci_bayes.output import Destination, claim
+from mrci_bayes.output.ownership import munged_files
 from mrci_bayes.provenance import sha256
 from mrci_bayes.sumstats.columns import MIN_ROWS_TO_JUDGE
 from mrci_bayes.sumstats.sidecar import RECORDED_FREQUENCY, Sidecar, sidecar_of
@@ -62,14 +66,33 @@ class Munged:
         )
         return "\n".join(lines)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the table with tabs, compressed as the name says, whole or not at all."""
+        with claim_file(path, [self.provenance["path"]], overwrite) as (destination, name):
+            self.save_into(destination, name)
+
+    def save_into(self, destination: Destination, name: str) -> None:
         rounded = self.table.with_columns(pl.col("Z").round(6), pl.col("N").round(3))
-        with staged(path.parent) as staging:
-            with xopen(written := staging / path.name, "wb", threads=0) as file:
+        with destination.publishing() as staging:
+            with xopen(written := staging / name, "wb", threads=0) as file:
                 file.write(rounded.write_csv(separator="\t").encode())
             sidecar = replace(self.sidecar, sha256=sha256([written]))
             sidecar_of(written).write_text(sidecar.to_json(), encoding="utf-8")
+
+
+@contextmanager
+def claim_file(
+    out: str | PathLike[str], inputs: Iterable[object], overwrite: bool
+) -> Iterator[tuple[Destination, str]]:
+    """Hold the name of a munged file and its record, or refuse before any work is done."""
+    path = Path(out).expanduser()
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder. Give --out a file, such as trait.sumstats.gz.")
+    if path.suffix == ".zip":
+        raise InputError(f"{path}: cannot be a zip archive. End the name in .gz instead.")
+    names, own = (path.name, sidecar_of(path).name), partial(munged_files, name=path.name)
+    with claim(path.parent, names, own, inputs, overwrite, only=path.name) as destination:
+        yield destination, path.name
 
 
 def to_ldsc(

@@ -13,6 +13,9 @@ from mrci_bayes.results import Result, dropped_lines, p_value, wrapped
 from mrci_bayes.settings import Settings
 from mrci_bayes.tables import from_records, read_table, to_records, write_table
 
+_TABLES = ("answers", "estimates", "models", "modes", "classical")
+_DIAGNOSTICS = ("cloud", "tails", "chromosomes", "loci", "comparison")
+
 
 @dataclass(frozen=True, repr=False)
 class FitResult(Result):
@@ -46,6 +49,7 @@ class FitResult(Result):
     """
 
     kind = "fit"
+    files = tuple(f"{name}.tsv" for name in (*_TABLES, *_DIAGNOSTICS))
     _indexed = frozenset({"estimates", "models"})  # by their first column
 
     estimates: pd.DataFrame

@@ -25,7 +25,8 @@ from mrci_bayes.ld.scores import (
 )
 from mrci_bayes.ld.store import stored_provenance, write_reference
 from mrci_bayes.ld.tag_spool import TagSpool
-from mrci_bayes.output import check_writable
+from mrci_bayes.output import claim
+from mrci_bayes.output.ownership import REFERENCE_FILES, reference_files
 
 logger = logging.getLogger(__name__)
 
@@ -34,21 +35,32 @@ MIN_MAF = 0.05
 MAX_THREADS = 4
 
 
-def build_reference(bfiles: Sequence[str | PathLike[str]], out: str | PathLike[str]) -> LDReference:
+def build_reference(
+    bfiles: Sequence[str | PathLike[str]], out: str | PathLike[str], *, overwrite: bool = False
+) -> LDReference:
     """Compute LD among the common autosomal SNPs of PLINK files, and write it to the folder `out`.
 
     Each of `bfiles` is the prefix of a .bed, .bim and .fam file, or of a .pgen, .pvar (or
     .pvar.zst) and .psam file, that hold whole chromosomes.
-    The result's `tags` are read-only, and stay on disk until they are used.
+    The result's `tags` are read-only, and stay on disk until they are used. Only an earlier
+    reference's files are replaced, unless `overwrite` is set.
     """
-    out = Path(out).expanduser()
-    scratch = check_writable(out)
     if isinstance(bfiles, str | PathLike):
         bfiles = [bfiles]
+    with claim(out, REFERENCE_FILES, reference_files, overwrite=overwrite) as destination:
+        reference = _computed(bfiles, destination.folder)
+        destination.check(REFERENCE_FILES)
+        write_reference(reference, destination.folder)
+        return replace(
+            reference, provenance=stored_provenance(destination.folder, reference.provenance)
+        )
+
+
+def _computed(bfiles: Sequence[str | PathLike[str]], out: Path) -> LDReference:
     panels = [PlinkFiles(Path(prefix).expanduser()) for prefix in bfiles]
     try:
         # Beside the output, since the system's temporary folder is often held in memory.
-        with tempfile.TemporaryFile(dir=scratch) as file:
+        with tempfile.TemporaryFile(dir=out) as file:
             spool = TagSpool(file)
             tables = _score_genome(panels, spool)
             if not tables:
@@ -73,9 +85,7 @@ def build_reference(bfiles: Sequence[str | PathLike[str]], out: str | PathLike[s
         "window": WINDOW,
         "tag_r2": TAG_R2,
     }
-    reference = LDReference(snps, snps_per_chromosome(snps), tags, source)
-    write_reference(reference, out)
-    return replace(reference, provenance=stored_provenance(out, source))
+    return LDReference(snps, snps_per_chromosome(snps), tags, source)
 
 
 @single_threaded_blas

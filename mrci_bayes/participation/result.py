@@ -43,6 +43,7 @@ class BiasResult(Result):
     """
 
     kind = "bias correct"
+    files = ("estimates.tsv", "corrections.tsv", "sensitivity.tsv")
 
     names: tuple[str, ...]
     corrections: pd.DataFrame

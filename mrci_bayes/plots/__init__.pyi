@@ -8,5 +8,7 @@ from .diagram import path_diagram as path_diagram
 from .evidence import leave_one_out as leave_one_out
 from .evidence import methods as methods
 from .evidence import model_weights as model_weights
+from .screen import ranked_effects as ranked_effects
+from .screen import volcano as volcano
 from .snps import snp_cloud as snp_cloud
 from .snps import tails as tails

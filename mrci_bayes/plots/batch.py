@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from mrci_bayes.batching.result import DISCOVERY_Q, BatchResult
+from mrci_bayes.errors import InputError
 from mrci_bayes.figures import literal, new_figure, styled
 
-_MOST_WITH_NUMBERS = 16
+_MOST_TRAITS, _MOST_WITH_NUMBERS = 200, 16
 _LEAST_SCALE = 0.1  # so that a batch of null results is not drawn in strong colours
 _NOT_ASKED = "not_asked"
 # A zero effect is nearly white and plain, so each of these is darker, patterned or both.
@@ -31,6 +32,11 @@ _NO_ESTIMATE: dict[str, dict[str, Any]] = {
 def heat_map(result: BatchResult) -> Figure:
     """Each row's effect on each column. Only ``ok`` estimates take a colour from the scale."""
     count, effects = len(result.traits), result.effects
+    if count > _MOST_TRAITS:
+        raise InputError(
+            f"A heat map takes at most {_MOST_TRAITS} traits, not {count:,}. Draw `ranked_effects` "
+            "or `volcano` instead."
+        )
     place = {name: index for index, name in enumerate(result.traits)}
     numbered = count <= _MOST_WITH_NUMBERS
     labels = _labels(result.traits)

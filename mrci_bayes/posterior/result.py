@@ -16,7 +16,8 @@ from mrci_bayes.parameters import DELTAS
 from mrci_bayes.results import wrapped
 
 POSTERIOR_FILE = "posterior.nc"
-_SNP_FILE = "snp_components.parquet"
+_SNP_FILE, _PLOT_FILE = "snp_components.parquet", "predictive.png"
+_TABLES = ("map_estimates.tsv", "sensitivity.tsv", "predictive.tsv")
 SENSITIVE = 0.05  # the threshold of Kallioinen et al. (2024)
 
 
@@ -45,6 +46,7 @@ class PosteriorResult(FitResult):
     """
 
     kind = "sample"
+    files = (*FitResult.files, *_TABLES, POSTERIOR_FILE, _SNP_FILE, _PLOT_FILE)
     replaces = ("fit",)
     _indexed = FitResult._indexed | {"map_estimates", "sensitivity"}
 
@@ -76,7 +78,7 @@ class PosteriorResult(FitResult):
         super()._write(folder)
         self.trace.to_netcdf(folder / POSTERIOR_FILE, engine="h5netcdf")
         self.snps.write_parquet(folder / _SNP_FILE)
-        self.plot_predictive().savefig(folder / "predictive.png", dpi=120)
+        self.plot_predictive().savefig(folder / _PLOT_FILE, dpi=120)
 
     @classmethod
     def from_folder(cls, folder: Path, record: Mapping[str, Any], **unrecorded: Any) -> Self:

@@ -1,15 +1,17 @@
 """The tables of a plan that has run, and their files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mrci_bayes.output import check_kind, staged, write_record
+from mrci_bayes.output import RECORD, Destination, checksums, write_record
+from mrci_bayes.output.ownership import result_files, result_kind
 from mrci_bayes.provenance import versions
-from mrci_bayes.results import FORMAT_VERSION
+from mrci_bayes.results import FORMAT_VERSION, claim_for
 from mrci_bayes.tables import write_table
 
 if TYPE_CHECKING:
@@ -31,16 +33,22 @@ class SelectionTables:
 
         return (plot_match if part == "match" else plot_grid)(self.tables[part])
 
-    def write(self, folder: str | Path) -> None:
+    def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write ``PART.tsv`` and ``PART.png`` for each part, and ``result.json``."""
-        folder = Path(folder).expanduser()
-        check_kind(folder, KIND)
+        with claim_tables(folder, (), overwrite) as destination:
+            self.write_into(destination)
+
+    def write_into(self, destination: Destination) -> None:
         record = {"kind": KIND, "format_version": FORMAT_VERSION, "parts": list(self.tables)}
-        with staged(folder) as staging:
+        # Parts may be run one at a time, so the others' tables stay.
+        folder, same_kind = destination.folder, result_kind(destination.folder) == KIND
+        earlier = checksums(folder, result_files(folder) - {RECORD}) if same_kind else {}
+        with destination.publishing(replace_all=not same_kind) as staging:
             for part, table in self.tables.items():
                 write_table(table.map(_rounded), staging / f"{part}.tsv")
                 self.plot(part).savefig(staging / f"{part}.png", dpi=100)
-            write_record({**record, "inputs": self.inputs, "versions": versions()}, staging)
+            record |= {"inputs": self.inputs, "versions": versions()}
+            write_record(record | {"files": earlier | checksums(staging)}, staging)
 
     def __str__(self) -> str:
         grids = [table for part, table in self.tables.items() if part != "match"]
@@ -55,6 +63,12 @@ class SelectionTables:
                 "match OR = {odds:.3f} and k = {k:.3f}.".format(**self.tables["match"].loc[0])
             )
         return "\n".join(lines)
+
+
+def claim_tables(
+    folder: str | Path, inputs: Iterable[object], overwrite: bool
+) -> AbstractContextManager[Destination]:
+    return claim_for(folder, [KIND], (), inputs, overwrite)
 
 
 def _rounded(cell: Any) -> Any:

@@ -13,11 +13,12 @@ from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise import standardised_effects
 from mrci_bayes.ld.reference import LDReference
+from mrci_bayes.output import Destination
 from mrci_bayes.pair import Pair, Traits
 from mrci_bayes.selection.genetics import Genetics
 from mrci_bayes.selection.model import Selection
 from mrci_bayes.selection.weights import GWAS_NAMES
-from mrci_bayes.simulation.files import gwas_table, write_simulation
+from mrci_bayes.simulation.files import claim_simulation, gwas_table, write_simulation
 from mrci_bayes.simulation.study import Study
 
 WRITTEN = ("x", "y", "participation", "mills")
@@ -120,8 +121,14 @@ class SelectedStudy:
         """Summary statistics per copy of A1; log odds ratios for sex and participation."""
         return gwas_table(self.genetics.genome, self.design(name), self.z(name))
 
-    def write(self, folder: str | Path, names: Sequence[str] = WRITTEN) -> None:
+    def write(
+        self, folder: str | Path, names: Sequence[str] = WRITTEN, *, overwrite: bool = False
+    ) -> None:
         """Write ``NAME.tsv.gz`` for each GWAS, ``truth.json``, and the LD reference."""
+        with claim_simulation(folder, names, overwrite=overwrite) as destination:
+            self.write_into(destination, names)
+
+    def write_into(self, destination: Destination, names: Sequence[str]) -> None:
         n = self.participants
         scenario = replace(
             self.genetics.scenario, n_1=n, n_2=n, n_shared=n, n_snps=len(self.genetics.genome)
@@ -136,7 +143,7 @@ class SelectedStudy:
             "scenario": asdict(scenario),
         }
         write_simulation(
-            folder, {name: self.gwas(name) for name in names}, self.reference(), record
+            destination, {name: self.gwas(name) for name in names}, self.reference(), record
         )
 
     def __str__(self) -> str:

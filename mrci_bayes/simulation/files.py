@@ -1,7 +1,8 @@
 """Simulated GWAS as tables and files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.ld.store import MANIFEST, write_reference
-from mrci_bayes.output import check_writable, staged, to_json
+from mrci_bayes.output import Destination, checksums, claim, write_record
+from mrci_bayes.output.ownership import REFERENCE_FILES, TRUTH, reference_files, simulation_files
 from mrci_bayes.simulation.genome import Genome
 from mrci_bayes.simulation.study import Study
 
@@ -39,30 +41,42 @@ def gwas_table(genome: Genome, study: Study, z: Floats) -> pl.DataFrame:
     )
 
 
-def check_folder(folder: str | Path) -> None:
-    """A simulation brings its own LD reference, which must not replace one built from genotypes."""
-    check_writable(folder := Path(folder).expanduser())
-    manifest = folder / MANIFEST
-    if manifest.exists() and b'"kind": "simulated"' not in manifest.read_bytes():
-        raise InputError(f"{folder}: holds an LD reference, which would be lost. Choose another.")
+@contextmanager
+def claim_simulation(
+    folder: str | Path, gwas: Iterable[str], inputs: Iterable[object] = (), overwrite: bool = False
+) -> Iterator[Destination]:
+    """Hold a folder for these GWAS. Their LD reference must not replace one that was built."""
+    names = [TRUTH, *REFERENCE_FILES, *(f"{name}.tsv.gz" for name in gwas)]
+    with claim(folder, (), _own_files, inputs, overwrite) as destination:
+        if not overwrite and reference_files(destination.folder) - _own_files(destination.folder):
+            raise InputError(
+                f"{folder}: holds an LD reference, which would be lost. Choose another."
+            )
+        destination.check(names)
+        yield destination
 
 
 def write_simulation(
-    folder: str | Path,
+    destination: Destination,
     tables: Mapping[str, pl.DataFrame],
     reference: LDReference,
     record: Mapping[str, Any],
 ) -> None:
     """Write each table as ``NAME.tsv.gz``, the reference, and `record` as ``truth.json``."""
-    check_folder(folder)
-    with staged(Path(folder).expanduser()) as staging:
+    with destination.publishing(replace_all=True) as staging:
         paths = [staging / f"{name}.tsv.gz" for name in tables]
         # Compression takes most of the time, and uses one core a file.
         with ThreadPoolExecutor() as writers:
             list(writers.map(_write_gwas, tables.values(), paths))
+        files = checksums(staging)
         write_reference(reference, staging)
-        text = to_json(record)
-        (staging / "truth.json").write_text(text + "\n", "utf-8")
+        write_record({**record, "files": files}, staging, TRUTH)
+
+
+def _own_files(folder: Path) -> set[str]:
+    reference = reference_files(folder)
+    is_simulated = reference and b'"kind": "simulated"' in (folder / MANIFEST).read_bytes()
+    return simulation_files(folder) | (reference if is_simulated else set())
 
 
 def _write_gwas(table: pl.DataFrame, path: Path) -> None:

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 from mrci_bayes.arrays import Floats
 from mrci_bayes.harmonise import standardised_effects
 from mrci_bayes.ld.reference import LDReference
+from mrci_bayes.output import Destination
 from mrci_bayes.pair import Pair
-from mrci_bayes.simulation.files import gwas_table, write_simulation
+from mrci_bayes.simulation.files import claim_simulation, gwas_table, write_simulation
 from mrci_bayes.simulation.genome import Genome
 from mrci_bayes.simulation.scenario import Scenario
+
+GWAS_NAMES = ("trait_1", "trait_2")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +66,19 @@ class Simulation:
         """The summary statistics of trait 1 or 2, per copy of A1; log odds ratios if binary."""
         return gwas_table(self.genome, self.scenario.studies[trait - 1], self.z[trait - 1])
 
-    def write(self, folder: str | Path, *, tags: bool = False) -> None:
+    def write(self, folder: str | Path, *, tags: bool = False, overwrite: bool = False) -> None:
         """Write ``trait_1.tsv.gz``, ``trait_2.tsv.gz`` and ``truth.json``.
 
         The reference's files go beside them, so `folder` is also the LD reference of a fit.
         """
+        with claim_simulation(folder, GWAS_NAMES, overwrite=overwrite) as destination:
+            self.write_into(destination, tags=tags)
+
+    def write_into(self, destination: Destination, *, tags: bool = False) -> None:
         record = {
             "truth": self.truth,
             "seed": self.seed,
             "scenario": asdict(self.scenario) | {"n_snps": len(self.genome)},
         }
-        tables = {f"trait_{trait}": self.gwas(trait) for trait in (1, 2)}
-        write_simulation(folder, tables, self.reference(tags=tags), record)
+        tables = {name: self.gwas(trait) for trait, name in enumerate(GWAS_NAMES, 1)}
+        write_simulation(destination, tables, self.reference(tags=tags), record)

@@ -1,6 +1,7 @@
 """Drawing summary statistics without drawing people."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from math import sqrt
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from mrci_bayes.arrays import Floats
 from mrci_bayes.settings import check_seed
 from mrci_bayes.simulation.blocks import Block
 from mrci_bayes.simulation.effects import draw_effects, normal_pairs
-from mrci_bayes.simulation.files import check_folder
+from mrci_bayes.simulation.files import claim_simulation
 from mrci_bayes.simulation.genome import Genome, genome_from
-from mrci_bayes.simulation.result import Simulation
+from mrci_bayes.simulation.result import GWAS_NAMES, Simulation
 from mrci_bayes.simulation.scenario import Scenario
 from mrci_bayes.simulation.scenario_files import load_scenario
 
@@ -26,6 +27,7 @@ def simulate(
     n_snps: int | None = None,
     seed: int = 0,
     out: str | Path | None = None,
+    overwrite: bool = False,
 ) -> Simulation:
     """Simulate one pair of GWAS. For many, prepare a `Genome` once and call `draw`.
 
@@ -39,15 +41,19 @@ def simulate(
         The size that the panel is repeated or cut to; by default, the scenario's.
     out
         A folder to write the GWAS files, the LD reference and the truth to.
+    overwrite
+        Replace files in `out` that are not an earlier simulation's.
     """
+    held = (
+        nullcontext() if out is None else claim_simulation(out, GWAS_NAMES, [scenario], overwrite)
+    )
     if not isinstance(scenario, Scenario):
         scenario = load_scenario(scenario)
-    if out is not None:
-        check_folder(out)
-    genome = genome_from(bfiles, scenario.n_snps if n_snps is None else n_snps)
-    simulation = draw(scenario, genome, seed)
-    if out is not None:
-        simulation.write(out)
+    with held as destination:
+        genome = genome_from(bfiles, scenario.n_snps if n_snps is None else n_snps)
+        simulation = draw(scenario, genome, seed)
+        if destination is not None:
+            simulation.write_into(destination)
     return simulation
 
 

@@ -58,7 +58,7 @@ def sidecar_of(munged: Path) -> Path:
     return munged.with_name(f"{munged.name}.json")
 
 
-def is_sidecar(path: Path) -> bool:
+def _is_sidecar(path: Path) -> bool:
     """Another program's file may have the same name."""
     try:
         with path.open("rb") as file:
@@ -69,7 +69,7 @@ def is_sidecar(path: Path) -> bool:
 
 def read_sidecar(munged: Path, checksum: str) -> Sidecar | None:
     path = sidecar_of(munged)
-    if not (path.is_file() and is_sidecar(path)):
+    if not (path.is_file() and _is_sidecar(path)):
         return None
     mend = "Run `mrci munge` again, or delete this record and give the trait's options yourself."
     try:

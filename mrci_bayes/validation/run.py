@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from mrci_bayes.output import check_writable, staged
+from mrci_bayes.output import claim, staged
 from mrci_bayes.settings import check_choice
 from mrci_bayes.simulation.scenario import GENOME_SNPS
 from mrci_bayes.validation import analyses, figures, participation, tables
@@ -49,9 +49,15 @@ def validate(
     around them stays. The replicates and plots go into ``validation/``.
     """
     out = Path(out).expanduser()
-    check_writable(out)
     for study in studies:
         check_choice("study", study, TABLES)
+    with claim(out, (), lambda _: set()):  # Its page is there to be rewritten.
+        _run(out, bfiles, n_snps, jobs, studies)
+
+
+def _run(
+    out: Path, bfiles: Sequence[str | Path], n_snps: int, jobs: int | None, studies: Sequence[str]
+) -> None:
     page, population = out / "validation.md", Population(tuple(map(str, bfiles)), n_snps)
     for study in studies:
         folder = out / "validation" / study

@@ -48,12 +48,12 @@ def test_the_table_and_the_report_have_the_files_units_and_the_readers_notes(und
     pair = mrci_bayes.load(undisturbed / "out" / pair_folder((A, B)))
     row = finished.effects.set_index(["exposure", "outcome"]).loc[A, B]
     assert row.file_estimate == pair.in_file_units["delta_21"].estimate
-    note = "trait_1.tsv.gz: was taken as a quantitative trait"
+    note = "was taken as a quantitative trait"
     page = (undisturbed / "out" / "report.html").read_text(encoding="utf-8")
-    for place in (row.notes, finished.summary(), page):
+    for place in (row.notes, " ".join(finished.summary().split()), page):
         assert note in place
         assert "--prevalence" not in place
-    assert str(undisturbed) not in row.notes
+    assert row.notes.startswith(f"{A}: ")
 
 
 def test_a_pair_is_what_fit_gives(undisturbed, finished, tmp_path):
@@ -146,8 +146,8 @@ def test_a_stale_result_is_set_aside_though_nothing_replaces_it(copy):
 
 
 def test_a_second_run_is_refused(copy):
-    with open_store(copy / "out") as store:
-        with pytest.raises(InputError, match="another 'mrci batch' is running"):
+    with mrci_bayes.BatchResult.claim(copy / "out"), open_store(copy / "out") as store:
+        with pytest.raises(InputError, match="another run"):
             mrci_bayes.batch(copy / "traits.csv", copy / "a", copy / "out")
         assert store.scratch.exists()
 

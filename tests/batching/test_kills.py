@@ -65,7 +65,7 @@ def test_a_killed_run_resumes_to_the_same_table(unfinished, undisturbed):
     until(lambda: has_ended(fitting))
     assert not list(out.glob(".batch/run-*/*/made/result.json"))  # It stopped; it did not finish.
     assert "not_run" in set(mrci_bayes.load(out).effects.status)
-    (out / ".mrci-left").mkdir()
+    (out / ".mrci-leftover").mkdir()
 
     mrci_bayes.batch(*unfinished)
     assert_same_table(out, undisturbed / "out")

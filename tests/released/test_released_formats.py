@@ -35,6 +35,18 @@ def test_a_result_opens_whole_and_gets_a_report(stored, kind):
     assert "Run the analysis again" in page
 
 
+@pytest.mark.parametrize("kind", ["fit", "sample"])
+def test_a_result_is_known_as_ours_and_as_an_earlier_estimators(stored, kind):
+    result = mrci_bayes.load(stored / kind)
+    assert not result.is_by_this_code
+    (theirs := stored / kind / "loci.tsv").write_text("mine")  # That release wrote none.
+    with pytest.raises(mrci_bayes.InputError, match=r"loci\.tsv: would be replaced"):
+        mrci_bayes.save(result, stored / kind)
+    theirs.unlink()
+    mrci_bayes.save(result, stored / kind)
+    assert mrci_bayes.load(stored / kind).record() == result.record()
+
+
 def test_a_reference_opens_with_its_tags(stored):
     reference = mrci_bayes.load_reference(stored / "reference")
     assert len(reference.snps) == sum(reference.n_common.values()) == 1200

@@ -13,7 +13,7 @@ def opened():
     if not chromium:
         pytest.skip("needs Chromium on the PATH")
 
-    def open_report(folder, width=1100):
+    def open_report(folder, width=1100, scripts=0):
         page, events = browser.new_page(viewport={"width": width, "height": 800}), []
         address = (folder / "report.html").as_uri()
         for event in ("console", "pageerror", "dialog", "requestfailed"):
@@ -21,7 +21,7 @@ def opened():
         page.on("request", lambda r: r.url.startswith(("data:", address)) or events.append(r.url))
         page.goto(address)
         assert not events
-        assert page.locator("script").count() == 0
+        assert page.locator("script").count() == scripts
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert all(share > 0.005 for share in page.evaluate(INKED_SHARES))
         return page

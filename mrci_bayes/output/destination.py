@@ -1,0 +1,175 @@
+"""An output folder, held by one run from its start until its files have arrived together."""
+
+import json
+import os
+import re
+import shutil
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import takewhile
+from os import PathLike
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from mrci_bayes.errors import InputError
+from mrci_bayes.output.staging import (
+    SCRATCH_PREFIX,
+    check_writable,
+    explained,
+    files_in,
+    scratch_in,
+    uninterrupted,
+)
+
+_OUTDATED = ".outdated.json"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """See `claim`. `inputs` holds the paths that were read, by device and inode."""
+
+    folder: Path
+    own_files: Callable[[Path], set[str]]
+    inputs: dict[tuple[int, int], str]
+    overwrite: bool
+    prefix: str
+
+    def check(self, names: Iterable[str]) -> None:
+        """Refuse if writing these files would lose any that is not our own earlier output."""
+        taken = [name for name in names if os.path.lexists(self.folder / name)]
+        own = self.own_files(self.folder) if taken else set()
+        for name in taken:
+            status = (path := self.folder / name).lstat()
+            if source := self.inputs.get((status.st_dev, status.st_ino)):
+                raise InputError(
+                    f"{source}: is an input, and the results would replace it. Rename it, or "
+                    "change --out."
+                )
+            if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+                raise InputError(f"{path}: is a folder, a pipe or a device. Change --out.")
+            if name not in own and not self.overwrite:
+                raise InputError(
+                    f"{path}: would be replaced, and it is not this command's own earlier output, "
+                    "or it was changed since. Move it, change --out, or give --overwrite."
+                )
+
+    @contextmanager
+    def publishing(self, *, replace_all: bool = False) -> Iterator[Path]:
+        """Yield an empty folder whose files all arrive if the block completes, and else none do.
+
+        With `replace_all`, our earlier files that have no successor go, since they are outdated.
+        """
+        with scratch_in(self.folder, self.prefix, self.folder) as staging:
+            yield staging
+            names = files_in(staging)
+            self.check(names)
+            outdated = self.own_files(self.folder) - set(names) if replace_all else set()
+            kept = [name for name in outdated if _identity(self.folder / name) in self.inputs]
+            for name in names:
+                (self.folder / name).parent.mkdir(exist_ok=True)
+            (staging / _OUTDATED).write_text(json.dumps(sorted(outdated.difference(kept))))
+            uninterrupted(lambda: self._arrive(staging))
+
+    def _arrive(self, staging: Path) -> None:
+        # After this one step, the result is whole: if the process dies, the next one moves it in.
+        staging.rename(self.folder / f"{self.prefix}arriving")
+        finish_arrival(self.folder, self.prefix)
+
+
+@contextmanager
+def claim(
+    folder: str | PathLike[str],
+    names: Iterable[str],
+    own_files: Callable[[Path], set[str]],
+    inputs: Iterable[object] = (),
+    overwrite: bool = False,
+    *,
+    only: str = "",
+) -> Iterator[Destination]:
+    """Lock a folder, and refuse before any work is done if the results could not go there.
+
+    Parameters
+    ----------
+    names
+        The files that the run may write.
+    own_files
+        Finds this command's earlier output in a folder.
+    inputs
+        What the run reads. Those that are paths are never replaced, even with `overwrite`.
+    overwrite
+        Replace files that are not ours.
+    only
+        The name of the one file to lock, where other runs may write beside it.
+    """
+    folder = Path(folder).expanduser()
+    check_writable(folder)
+    missing = list(takewhile(lambda path: not path.exists(), (folder, *folder.parents)))
+    prefix = f".{only[:200]}{SCRATCH_PREFIX}" if only else SCRATCH_PREFIX
+    paths = [Path(each).expanduser() for each in inputs if isinstance(each, str | PathLike)]
+    # A link that was given as an input is one, and so is the file that it leads to.
+    read = {
+        key: str(path) for path in paths for p in (path, path.resolve()) if (key := _identity(p))
+    }
+    try:
+        with _locked(folder, f"{prefix}lock", folder / only):
+            with explained(folder):
+                _clear_after_killed_runs(folder, prefix)
+                destination = Destination(folder, own_files, read, overwrite, prefix)
+                destination.check(names)
+            yield destination
+    finally:
+        with suppress(OSError):  # A run that wrote nothing leaves no folder.
+            for path in missing:
+                path.rmdir()
+
+
+def finish_arrival(folder: Path, prefix: str = SCRATCH_PREFIX) -> None:
+    """Move in a complete result, if one is waiting. Several processes may do so at once."""
+    arriving = folder / f"{prefix}arriving"
+    if not arriving.is_dir():
+        return
+    with suppress(FileNotFoundError):
+        for name in json.loads((arriving / _OUTDATED).read_bytes()):
+            if ".." not in Path(name).parts and not Path(name).is_absolute():
+                (folder / name).unlink(missing_ok=True)
+        (arriving / _OUTDATED).unlink()
+    for name in files_in(arriving):
+        with suppress(FileNotFoundError):
+            (arriving / name).replace(folder / name)
+    shutil.rmtree(arriving, ignore_errors=True)
+
+
+@contextmanager
+def _locked(folder: Path, name: str, output: Path) -> Iterator[None]:
+    lock = FileLock(folder / name, timeout=0)
+    with explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"{output}: another run of mrci is writing there. Wait for it, or change --out."
+            ) from None
+    try:
+        yield
+    finally:
+        (folder / name).unlink(missing_ok=True)  # filelock never takes a file that has no name
+        lock.release()
+
+
+def _clear_after_killed_runs(folder: Path, prefix: str) -> None:
+    finish_arrival(folder, prefix)
+    for path in folder.iterdir():
+        is_scratch = re.fullmatch(rf"{re.escape(prefix)}\w{{8}}", path.name) and path.is_dir()
+        if is_scratch and {each.name for each in path.iterdir()} <= {"staging"}:
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        status = path.lstat()
+        return status.st_dev, status.st_ino
+    return None
