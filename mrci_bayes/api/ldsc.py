@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from mrci_bayes.api.folders import save
+from mrci_bayes.api.folders import save_into
 from mrci_bayes.coverage import coverage_notes
 from mrci_bayes.errors import InputError
 from mrci_bayes.harmonise import AlignedTrait, match, standardised_effects
@@ -42,6 +42,7 @@ def ldsc(
     chi2_filter: bool = False,
     exclude_regions: str | Sequence[str] = (),
     columns: PerTrait[Columns] | Mapping[str, Columns] | None = None,
+    overwrite: bool = False,
     **reading: Any,
 ) -> LdscResult:
     """Estimate heritabilities, genetic correlations and intercepts by LD-score regression.
@@ -60,6 +61,8 @@ def ldsc(
         Drop a trait's SNPs with χ² above max(80, N/1000), as GenomicSEM does.
     columns
         As for `read_pair`, or only for some traits, by name or number: ``{"2": {"z": "T"}}``.
+    overwrite
+        Replace files in `out` that are not an earlier result's. An input is never replaced.
 
     Raises
     ------
@@ -72,15 +75,13 @@ def ldsc(
     names = names_of(sources, names)
     regions = parse_regions(exclude_regions)
     options = options_by_trait(len(sources), columns=_by_trait(columns, names), **reading)
-    LdscResult.check_folder(out)
-
-    index = ReferenceIndex(load_reference(ld))
-    traits = [_read(source, i + 1, index, options[i]) for i, source in enumerate(sources)]
-    if chi2_filter:
-        traits = list(map(_without_outliers, traits))
-    result = _regress(traits, index.reference, names, regions, {"chi2_filter": chi2_filter})
-    if out is not None:
-        save(result, out)
+    with LdscResult.claim(out, (*sources, ld), overwrite) as destination:
+        index = ReferenceIndex(load_reference(ld))
+        traits = [_read(source, i + 1, index, options[i]) for i, source in enumerate(sources)]
+        if chi2_filter:
+            traits = list(map(_without_outliers, traits))
+        result = _regress(traits, index.reference, names, regions, {"chi2_filter": chi2_filter})
+        save_into(result, destination)
     return result
 
 

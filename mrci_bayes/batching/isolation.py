@@ -14,7 +14,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from mrci_bayes.errors import InputError
@@ -25,7 +24,6 @@ type Task = Callable[[Path], None]
 _TASK, _MADE, _ERROR, _LOG = "task.pickle", "made", "error.txt", "log.txt"
 _POLL_SECONDS = 0.1
 _MEMORY_MEND = "Give it more memory, or lower --jobs."
-_own_code = cache(code_checksum)  # It reads every source file, and jobs come in thousands.
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ type Outcome = Path | Failure
 
 
 def job_for(task: Task, scratch: Path) -> Job:
-    return Job(pickle.dumps(task), scratch, _own_code())
+    return Job(pickle.dumps(task), scratch, code_checksum())
 
 
 def thread_variables(threads: int) -> dict[str, str]:
@@ -61,7 +59,7 @@ def thread_variables(threads: int) -> dict[str, str]:
 
 def run_isolated(job: Job, threads: int, abandoned: Callable[[], bool]) -> Outcome:
     """Return the folder that the task made, or why it made none."""
-    if _own_code() != job.code:
+    if code_checksum() != job.code:
         return Failure(
             "A worker's copy of mrci-bayes differs from the one that started the batch. Install "
             "the same code in both places, and start the workers again."

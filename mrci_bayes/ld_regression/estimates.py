@@ -62,10 +62,11 @@ def estimates_of(
     ]
     table = pd.DataFrame(rows).set_index("parameter")
     table = with_intervals(table, table.null).assign(label=table.label, reason=table.reason)
-    for name, reason in withheld(covariance, facts).items():
-        table.loc[name, ["lower", "upper", "p"]] = np.nan
-        table.loc[name, "status"] = "not_identified"
-        table["reason"] = table.reason.astype(object).mask(table.index == name, reason)
+    if doubts := withheld(covariance, facts):
+        table.loc[list(doubts), ["lower", "upper", "p"]] = np.nan
+        table.loc[list(doubts), "status"] = "not_identified"
+        table["reason"] = table.reason.astype(object)
+        table.loc[list(doubts), "reason"] = list(doubts.values())
     return table
 
 
@@ -101,8 +102,7 @@ def definiteness_notes(covariance: GeneticCovariance) -> list[str]:
     if (heritabilities <= 0).any():
         cause = f"the h2 of {' and '.join(names[heritabilities <= 0])} is not positive"
     else:
-        correlations = covariance.S / np.sqrt(np.outer(heritabilities, heritabilities))
-        values, vectors = np.linalg.eigh(correlations)
+        values, vectors = np.linalg.eigh(covariance.correlations)
         if values[0] > _ROUNDING:
             return []
         if values[0] > 0:

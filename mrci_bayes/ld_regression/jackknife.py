@@ -46,11 +46,14 @@ def leave_one_out(block_sums: Floats) -> Floats:
     return solve(block_sums.sum(axis=0) - block_sums)
 
 
-def sampling_covariance(left_out: Floats) -> Floats:
-    """From estimates without each block, of shape (estimates, blocks)."""
+def deviations(left_out: Floats) -> Floats:
+    """From estimates without each block, of shape (estimates, blocks): D, with covariance DDᵀ."""
     count = left_out.shape[1]
-    deviations = left_out - left_out.mean(axis=1, keepdims=True)
-    return deviations @ deviations.T * (count - 1) / count
+    return (left_out - left_out.mean(axis=1, keepdims=True)) * np.sqrt((count - 1) / count)
+
+
+def standard_errors(left_out: Floats) -> Floats:
+    return np.linalg.norm(deviations(left_out), axis=1)
 
 
 def _even_starts(rows: Ints, count: int) -> Ints:

@@ -7,8 +7,8 @@ import numpy as np
 
 from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
-from mrci_bayes.ld_regression.covariance import GeneticCovariance, positions
-from mrci_bayes.ld_regression.jackknife import block_starts, sampling_covariance
+from mrci_bayes.ld_regression.covariance import Deviations, GeneticCovariance, positions
+from mrci_bayes.ld_regression.jackknife import block_starts, deviations, standard_errors
 from mrci_bayes.ld_regression.lines import Design, Line, fit_covariance, fit_variance
 from mrci_bayes.pair import Traits
 
@@ -94,7 +94,7 @@ def _assembled(
     return GeneticCovariance(
         names=tuple(names),
         S=n_common * estimates[position, 1],
-        V=sampling_covariance(n_common * left_out[..., 1]),
+        sampling=Deviations(deviations(n_common * left_out[..., 1])),
         intercepts=estimates[position, 0],
-        intercept_errors=np.sqrt(np.diag(sampling_covariance(left_out[..., 0])))[position],
+        intercept_errors=standard_errors(left_out[..., 0])[position],
     )

@@ -3,19 +3,22 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from itertools import combinations
+from itertools import chain, combinations
+from math import comb
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from mrci_bayes.ld_regression import storage
 from mrci_bayes.ld_regression.covariance import GeneticCovariance, lower_triangle
 from mrci_bayes.ld_regression.estimates import TraitFacts, estimates_of, pair_suffix, withheld
 from mrci_bayes.provenance import file_name, without_paths
 from mrci_bayes.results import Result, dropped_lines, p_text, wrapped
 from mrci_bayes.tables import to_records
 
-_MATRICES = ("S", "V", "intercepts", "intercept_errors")
+MOST_PAIRS_SHOWN = 200
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +45,7 @@ class LdscResult(Result):
     """
 
     kind = "ldsc"
+    files = ("estimates.tsv", "S.tsv", "V.tsv", storage.JACKKNIFE_FILE, storage.V_FILE)
 
     covariance: GeneticCovariance
     mean_chi2: list[float]
@@ -59,10 +63,42 @@ class LdscResult(Result):
         """By parameter: ``estimate se lower upper p status label reason``."""
         return estimates_of(self.covariance, self.mean_chi2, self.facts)
 
-    @property
+    @cached_property
     def reasons(self) -> dict[str, str]:
         """By parameter, why it is missing or should be doubted; the others are left out."""
         return self.estimates.reason.dropna().to_dict()
+
+    @cached_property
+    def shown_pairs(self) -> list[tuple[int, int]]:
+        """Those that the summary and report list: all, or if too many, the rg with the least p."""
+        pairs = list(combinations(range(len(self.covariance.names)), 2))
+        if len(pairs) <= MOST_PAIRS_SHOWN:
+            return pairs
+        rg = self.estimates.loc[[self._pair_parameters(*pair)[0] for pair in pairs]]
+        strength = (rg.estimate.abs() / rg.se).where(rg.status == "ok")  # p would round to 0
+        order = np.argsort(-strength.to_numpy(), kind="stable")
+        return [pairs[i] for i in order[:MOST_PAIRS_SHOWN]]
+
+    @cached_property
+    def shown_estimates(self) -> pd.DataFrame:
+        """The rows of `estimates` for every trait and for `shown_pairs`."""
+        traits = map(_trait_parameters, range(len(self.covariance.names)))
+        pairs = (self._pair_parameters(*pair) for pair in self.shown_pairs)
+        return self.estimates.loc[list(chain(*traits, *pairs))]
+
+    @property
+    def shown_note(self) -> str | None:
+        """Says so if `shown_pairs` leaves some out."""
+        if (count := comb(len(self.covariance.names), 2)) == len(self.shown_pairs):
+            return None
+        return (
+            f"Of the {count:,} pairs, only the {len(self.shown_pairs)} with the most significant "
+            "rg are listed. All are in estimates.tsv."
+        )
+
+    def _pair_parameters(self, i: int, j: int) -> list[str]:
+        suffix = pair_suffix(len(self.covariance.names), i, j)
+        return [each + suffix for each in ("rg", "gcov", "cross_intercept")]
 
     def doubt_on(self, names: Collection[str]) -> str | None:
         """Why the covariances among these traits cannot be reported, if they cannot."""
@@ -97,32 +133,44 @@ class LdscResult(Result):
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         names = self.covariance.names
-        rows, columns = lower_triangle(len(names))
-        entries = [f"{names[j]}~~{names[i]}" for i, j in zip(rows, columns, strict=True)]
-        return {
+        tables = {
             "estimates": self.estimates.reset_index(),
             "S": _labelled(self.covariance.S, "trait", names),
-            "V": _labelled(self.covariance.V, "entry", entries),
         }
+        if storage.has_few_traits(self.covariance):
+            rows, columns = lower_triangle(len(names))
+            entries = [f"{names[j]}~~{names[i]}" for i, j in zip(rows, columns, strict=True)]
+            tables["V"] = _labelled(self.covariance.V, "entry", entries)
+        return tables
+
+    def _write(self, folder: Path) -> None:
+        storage.write_sampling(self.covariance, folder)
+        super()._write(folder)
 
     def _contents(self) -> dict[str, Any]:
-        matrices = {name: getattr(self.covariance, name).tolist() for name in _MATRICES}
-        return {
+        contents = {
             **{name: getattr(self, name) for name in self.__dataclass_fields__},
-            "covariance": {"names": self.covariance.names, **matrices},
+            "covariance": storage.covariance_record(self.covariance),
             "facts": list(map(asdict, self.facts)),
-            "estimates": to_records(self.estimates.reset_index()),
         }
+        if storage.has_few_traits(self.covariance):  # a convenience: they follow from the rest
+            contents["estimates"] = to_records(self.estimates.reset_index())
+        return contents
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
+        """Rebuild a result from its ``result.json``, which lacks V if the traits are many."""
+        return cls._rebuilt(record, storage.covariance_from(record["covariance"]))
+
+    @classmethod
+    def from_folder(cls, folder: Path, record: Mapping[str, Any]) -> Self:
+        return cls._rebuilt(record, storage.read_covariance(record["covariance"], folder))
+
+    @classmethod
+    def _rebuilt(cls, record: Mapping[str, Any], covariance: GeneticCovariance) -> Self:
         values = {name: record[name] for name in cls.__dataclass_fields__ if name != "facts"}
         values["facts"] = [TraitFacts(**facts) for facts in record.get("facts", ())]
-        saved = record["covariance"]
-        values["covariance"] = GeneticCovariance(
-            tuple(saved["names"]), *(np.array(saved[name], dtype=float) for name in _MATRICES)
-        )
-        values["notes"] = tuple(record["notes"])
+        values["covariance"], values["notes"] = covariance, tuple(record["notes"])
         return cls(**values)
 
     def _summary_lines(self) -> Iterator[str]:
@@ -130,14 +178,14 @@ class LdscResult(Result):
         sources = {f"trait_{i + 1}": name for i, name in enumerate(names)}
         traits, pairs = [], []
         for i in range(len(names)):
-            shown = (f"{each}_{i + 1}" for each in ("h2_total", "intercept", "mean_chi2", "ratio"))
+            shown = _trait_parameters(i)
             label = self.estimates.label[f"h2_total_{i + 1}"].removeprefix("h2 of ")
             traits.append([label, *map(self._cell, shown), f"{self.n_snps[i][i]:,}"])
-        for i, j in combinations(range(len(names)), 2):
-            both, suffix = f"{names[i]} and {names[j]}", pair_suffix(len(names), i, j)
+        for i, j in self.shown_pairs:
+            both, shown = f"{names[i]} and {names[j]}", self._pair_parameters(i, j)
             sources[f"pair_{i + 1}_{j + 1}"] = f"the covariance of {both}"
-            rg, *rest = (self._cell(each + suffix) for each in ("rg", "gcov", "cross_intercept"))
-            p = p_text(self.estimates.p[f"rg{suffix}"])
+            rg, *rest = map(self._cell, shown)
+            p = p_text(self.estimates.p[shown[0]])
             pairs.append([both, rg, p, *rest, f"{self.n_snps[i][j]:,}"])
 
         yield f"LD-score regression, summed over {self.n_common:,} reference SNPs: estimate (SE)"
@@ -147,14 +195,20 @@ class LdscResult(Result):
         if pairs:
             yield _aligned(["", "rg", "p", "covariance", "intercept", "SNPs"], pairs)
         yield ""
-        yield from map(wrapped, dict.fromkeys((*self.reasons.values(), *self.notes)))
-        yield from dropped_lines(self.dropped, sources)
+        remarks = (self.shown_note, *self.shown_estimates.reason.dropna(), *self.notes)
+        yield from map(wrapped, filter(None, dict.fromkeys(remarks)))
+        dropped = {source: counts for source, counts in self.dropped.items() if source in sources}
+        yield from dropped_lines(dropped, sources)
 
     def _cell(self, parameter: str) -> str:
         row = self.estimates.loc[parameter]
         if row.status != "ok":
             return row.status.replace("_", " ")
         return f"{row.estimate:.4f}" + ("" if np.isnan(row.se) else f" ({row.se:.4f})")
+
+
+def _trait_parameters(i: int) -> list[str]:
+    return [f"{each}_{i + 1}" for each in ("h2_total", "intercept", "mean_chi2", "ratio")]
 
 
 def _labelled(matrix: np.ndarray, corner: str, labels: Sequence[str]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import numpy as np
 
 from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
-from mrci_bayes.ld_regression.jackknife import block_starts, edges_in, sampling_covariance
+from mrci_bayes.ld_regression.jackknife import block_starts, edges_in, standard_errors
 from mrci_bayes.pair import Traits
 
 T = 0.7
@@ -109,7 +109,7 @@ def _signals(z: Floats, scores: Floats, cells: np.ndarray) -> list[Signal]:
         centred = score - mean_score[:, None]
         slope = (precision * centred * variance).sum(axis=1) / (precision * centred**2).sum(axis=1)
         estimates = np.array([mean - 1, slope * mean_score])
-        errors = np.sqrt(np.diag(sampling_covariance(estimates[:, 1:])))
+        errors = standard_errors(estimates[:, 1:])
         has_hits = bool(np.abs(own).max() ** 2 > threshold * max(mean[0], 1))
         found.append(Signal(estimates[0, 0], errors[0], estimates[1, 0], errors[1], has_hits))
     return found

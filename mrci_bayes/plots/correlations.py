@@ -1,6 +1,7 @@
 """LD-score regression's genetic correlations."""
 
 from itertools import combinations
+from math import ceil
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,6 +12,8 @@ from mrci_bayes.ld_regression.estimates import pair_suffix
 from mrci_bayes.ld_regression.result import LdscResult
 
 _MOST_WITH_NUMBERS = 12
+# Beyond the first the figure stops growing, and beyond the second only some traits are named.
+_MOST_AT_FULL_SIZE, _MOST_NAMES = 25, 60
 
 
 @styled
@@ -21,13 +24,16 @@ def genetic_correlations(result: LdscResult) -> Figure:
     given = result.estimates.estimate.where(result.estimates.status == "ok")
     for i, j in combinations(range(count), 2):
         matrix[i, j] = matrix[j, i] = given[f"rg{pair_suffix(count, i, j)}"]
-    figure = new_figure(4 + 0.4 * count, 3 + 0.4 * count)
+    side = 0.4 * min(count, _MOST_AT_FULL_SIZE)
+    figure = new_figure(4 + side, 3 + side)
     axes = figure.subplots()
     colours = colormaps["RdBu_r"].with_extremes(bad="0.6")
-    figure.colorbar(axes.imshow(matrix, colours, vmin=-1, vmax=1), label="genetic correlation")
+    image = axes.imshow(matrix, colours, vmin=-1, vmax=1, interpolation="nearest")
+    figure.colorbar(image, label="genetic correlation")
     for (i, j), value in np.ndenumerate(matrix) if count <= _MOST_WITH_NUMBERS else ():
         text, colour = "?" if np.isnan(value) else f"{value:.2f}", "w" if abs(value) > 0.6 else "k"
         axes.text(j, i, text, ha="center", va="center", color=colour, size=9)
-    axes.set_xticks(range(count), names, rotation=45, ha="right")
-    axes.set_yticks(range(count), names)
+    step = ceil(count / _MOST_NAMES)
+    axes.set_xticks(range(0, count, step), names[::step], rotation=45, ha="right")
+    axes.set_yticks(range(0, count, step), names[::step])
     return figure

@@ -133,7 +133,8 @@ def test_the_files_rebuild_the_result(model, S, tmp_path):
 
 
 def test_the_folder_of_a_fit_is_refused_before_any_work(tmp_path):
-    (tmp_path / "result.json").write_text('{"format_version": 1}')
+    record = {"format_version": 1, "kind": "fit", "versions": {"mrci-bayes": "0.1.0"}}
+    (tmp_path / "result.json").write_text(json.dumps(record))
     with pytest.raises(InputError, match="mrci fit"):
         ldsc("absent.tsv", "absent", tmp_path)
 
