@@ -17,6 +17,7 @@ from mrci_bayes.ld_regression.result import LdscResult
 from mrci_bayes.output import RECORD
 from mrci_bayes.path_models import PathFit, fit_paths
 from mrci_bayes.path_models.files import read_matrix, read_text
+from mrci_bayes.path_models.structure import Structure
 from mrci_bayes.results import Location, Result
 
 
@@ -63,11 +64,14 @@ def _fit(
     V: Any,
     names: Sequence[str] | None,
 ) -> PathFit:
-    source = None
+    source, text = None, _model_text(model)
     if covariance is not None and S is None and V is None and names is None:
         source = _estimated(covariance)
         estimated = source.covariance if isinstance(source, LdscResult) else source
-        data = estimated.names, estimated.S, estimated.V
+        # V of all the traits can be far larger than memory.
+        used = Structure(text, estimated.names).traits
+        part = estimated.select([estimated.names.index(name) for name in used])
+        data = part.names, part.S, part.V
     elif covariance is None and S is not None and V is not None:
         data = _own_matrices(names, S, V)
     else:
@@ -75,7 +79,7 @@ def _fit(
             "Give either the result of LD-score regression (--ldsc), or your own S and V "
             "(--s-matrix and --v-matrix, with --names if S has no header)."
         )
-    result = fit_paths(_model_text(model), *data)
+    result = fit_paths(text, *data)
     if isinstance(source, LdscResult):
         if doubt := source.doubt_on(result.names):
             raise InputError(f"The genetic covariances cannot be used. {doubt}")

@@ -59,15 +59,10 @@ def thread_variables(threads: int) -> dict[str, str]:
 
 def run_isolated(job: Job, threads: int, abandoned: Callable[[], bool]) -> Outcome:
     """Return the folder that the task made, or why it made none."""
-    if code_checksum() != job.code:
-        return Failure(
-            "A worker's copy of mrci-bayes differs from the one that started the batch. Install "
-            "the same code in both places, and start the workers again."
-        )
     try:
         attempt = Path(tempfile.mkdtemp(dir=job.scratch))
         (attempt / _TASK).write_bytes(job.task)
-        status = _run_process(attempt, threads, abandoned)
+        status = _run_process(attempt, job.code, threads, abandoned)
     except OSError as error:
         return Failure(
             f"A worker could not start its task ({error}). Every worker must be able to write to "
@@ -76,11 +71,11 @@ def run_isolated(job: Job, threads: int, abandoned: Callable[[], bool]) -> Outco
     return attempt / _MADE if status == 0 else _failure(attempt, status)
 
 
-def _run_process(attempt: Path, threads: int, abandoned: Callable[[], bool]) -> int:
+def _run_process(attempt: Path, code: str, threads: int, abandoned: Callable[[], bool]) -> int:
     with (
         (attempt / _LOG).open("wb") as log,
         subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, attempt],
+            [sys.executable, "-P", "-m", __name__, code, attempt],
             stdin=subprocess.PIPE,  # see `_exit_with_parent`
             stdout=log,
             stderr=log,
@@ -112,9 +107,14 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _work(attempt: Path) -> int:
+def _work(code: str, attempt: Path) -> int:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
+        if code_checksum() != code:  # Here, since each task loads the code anew.
+            raise InputError(
+                "The code of mrci-bayes that was to run it differs from the code that started the "
+                "batch. Install the same on every worker, and run the batch again."
+            )
         pickle.loads((attempt / _TASK).read_bytes())(attempt / _MADE)
     except InputError as error:
         message = str(error)
@@ -127,4 +127,4 @@ def _work(attempt: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_work(Path(sys.argv[1])))
+    sys.exit(_work(sys.argv[1], Path(sys.argv[2])))

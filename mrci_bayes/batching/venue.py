@@ -40,9 +40,9 @@ class Venue:
             return
         if not shutil.which("sbatch"):
             raise InputError("--slurm: sbatch was not found. Run this where you submit Slurm jobs.")
-        from mrci_bayes.batching import cluster
+        from mrci_bayes.batching.slurm import slurm_request
 
-        cluster.slurm_request(self.slurm)
+        slurm_request(self.slurm)
 
     @property
     def _clusters(self) -> list[str]:
@@ -54,14 +54,14 @@ class Venue:
         if not self._clusters:
             yield partial(run_locally, jobs=self.jobs, threads=self.threads)
             return
-        from mrci_bayes.batching import cluster
+        from mrci_bayes.batching import cluster, slurm
 
         connection: AbstractContextManager[Any] = nullcontext(self.client)
         if self.scheduler is not None:
             connection = cluster.scheduler_client(self.scheduler)
         elif self.slurm is not None:
             threads, logs = self.threads or 1, store.root / LOGS
-            slurm = cluster.slurm_cluster(self.slurm, threads, store.scratch, logs)
-            connection = cluster.slurm_client(slurm, self.jobs or SLURM_JOBS)
+            jobs = slurm.slurm_cluster(self.slurm, threads, store.scratch, logs)
+            connection = slurm.slurm_client(jobs, self.jobs or SLURM_JOBS)
         with connection as client:
             yield partial(cluster.run_on_dask, client=client, jobs=self.jobs, threads=self.threads)

@@ -21,6 +21,7 @@ from distributed.comm.addressing import address_from_user_args
 
 from mrci_bayes.batching import cluster, venue
 from mrci_bayes.batching.isolation import job_for
+from mrci_bayes.batching.slurm import slurm_arguments, slurm_cluster, slurm_request
 from mrci_bayes.errors import InputError
 
 HOST = "127.0.0.1"
@@ -77,7 +78,7 @@ def test_a_real_scheduler_and_worker_listen_only_with_tls(tmp_path, configuratio
     before = listening(psutil.Process())
     with (
         dask.config.set(configuration),
-        cluster.slurm_cluster(options, 1, scratch, scratch / "logs") as slurm,
+        slurm_cluster(options, 1, scratch, scratch / "logs") as slurm,
         Client(slurm, set_as_default=False) as client,
         running(slurm.job_script()) as job,
     ):
@@ -110,7 +111,7 @@ def test_a_real_scheduler_and_worker_listen_only_with_tls(tmp_path, configuratio
 def test_the_addresses_on_a_cluster_are_tls_or_loopback(tmp_path, configuration, expected):
     """Nothing is started: Dask's own functions say what these options would bind."""
     with dask.config.set(configuration):
-        arguments = cluster.slurm_arguments({}, 1, tmp_path, tmp_path)
+        arguments = slurm_arguments({}, 1, tmp_path, tmp_path)
     scheduler = arguments["scheduler_options"]
     given = ("protocol", "security", "worker_extra_args", "log_directory", "cores", "memory")
     job = arguments["job_cls"]("tls://login:1", "w", **{name: arguments[name] for name in given})
@@ -125,7 +126,7 @@ def test_paths_reach_the_worker_and_sbatch_whole(tmp_path, monkeypatch, name):
     (folder := tmp_path / name).mkdir()
     echo = "import json, sys; print(json.dumps(sys.argv[1:]))"
     monkeypatch.setattr(sys, "executable", program(folder / "python", echo))
-    with cluster.slurm_cluster(ON_LOOPBACK, 1, folder, folder / "logs") as slurm:
+    with slurm_cluster(ON_LOOPBACK, 1, folder, folder / "logs") as slurm:
         script, address = slurm.job_script(), slurm.scheduler_address
     subprocess.run(["bash", "-n"], input=script, text=True, check=True)
     arguments = json.loads(subprocess.check_output(["bash", "-c", script], cwd=tmp_path))
@@ -147,7 +148,7 @@ def test_the_script_is_submitted_from_an_awkward_folder(tmp_path, monkeypatch):
     program(tmp_path / "scancel", "")
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    with cluster.slurm_cluster(ON_LOOPBACK, 1, tmp_path, tmp_path) as slurm:
+    with slurm_cluster(ON_LOOPBACK, 1, tmp_path, tmp_path) as slurm:
         slurm.scale(jobs=1)
         slurm.sync(slurm._correct_state)
         assert [job.job_id for job in slurm.workers.values()] == ["7"]
@@ -157,12 +158,12 @@ def test_the_script_is_submitted_from_an_awkward_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["two\nlines", "back\\slash"])
 def test_a_path_that_slurm_cannot_take_is_refused(tmp_path, name):
     with pytest.raises(InputError, match="backslash or a line break"):
-        cluster.slurm_arguments({}, 1, tmp_path, tmp_path / name)
+        slurm_arguments({}, 1, tmp_path, tmp_path / name)
 
 
 def test_a_command_for_python_stays_a_command(tmp_path):
     command = "apptainer exec $IMAGE python"
-    assert cluster.slurm_arguments({"python": command}, 1, tmp_path, tmp_path)["python"] == command
+    assert slurm_arguments({"python": command}, 1, tmp_path, tmp_path)["python"] == command
 
 
 @pytest.mark.parametrize(
@@ -175,20 +176,20 @@ def test_a_command_for_python_stays_a_command(tmp_path):
 )
 def test_memory_means_what_it_means_to_slurm(megabytes, sizes):
     for size in sizes:
-        request = cluster.slurm_request({"memory": size})
+        request = slurm_request({"memory": size})
         assert request["job_mem"] == f"{megabytes}M"
         assert dask.utils.parse_bytes(request["memory"]) == megabytes * 2**20
 
 
 def test_the_option_for_memory_overrides_the_configuration():
     with dask.config.set({"jobqueue.slurm.job-mem": "2G"}):
-        assert cluster.slurm_request({})["job_mem"] == "2048M"
-        assert cluster.slurm_request({"memory": "3G"})["job_mem"] == "3072M"
+        assert slurm_request({})["job_mem"] == "2048M"
+        assert slurm_request({"memory": "3G"})["job_mem"] == "3072M"
 
 
 def test_ordinary_values_pass_unchanged():
     given = {"queue": "short,gpu-a100", "account": "lab_1@cpu", "walltime": "1-12:00:00"}
-    assert cluster.slurm_request(given).items() >= given.items()
+    assert slurm_request(given).items() >= given.items()
 
 
 @pytest.mark.parametrize(

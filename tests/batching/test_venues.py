@@ -9,6 +9,7 @@ from mrci_bayes import provenance
 from mrci_bayes.batching import cluster, venue
 from mrci_bayes.batching.isolation import Failure, Job, job_for, run_isolated
 from mrci_bayes.batching.local import run_locally, share_cores
+from mrci_bayes.batching.slurm import slurm_client, slurm_cluster
 from mrci_bayes.cli.arguments import parser
 from mrci_bayes.errors import InputError
 
@@ -80,7 +81,7 @@ def test_crashes_spare_the_other_jobs(tmp_path):
 def test_a_worker_with_other_code_refuses(tmp_path):
     outcome = run_isolated(Job(b"", tmp_path, "another checksum"), 1, lambda: False)
     assert isinstance(outcome, Failure)
-    assert "Install the same code" in outcome.message
+    assert "differs from the code" in outcome.message
 
 
 def test_a_job_carries_the_checksum_of_the_code_and_reads_no_file_for_it(tmp_path, monkeypatch):
@@ -115,7 +116,7 @@ def test_the_slurm_script_reserves_what_a_fit_uses(tmp_path):
     settings = {"job-script-prologue": ["module load python"], "scheduler-options": LOOPBACK}
     with (
         dask.config.set({f"jobqueue.slurm.{key}": value for key, value in settings.items()}),
-        cluster.slurm_cluster(options, 4, tmp_path, tmp_path / "logs") as slurm,
+        slurm_cluster(options, 4, tmp_path, tmp_path / "logs") as slurm,
     ):
         script = slurm.job_script()
     for expected in (
@@ -129,8 +130,8 @@ def test_a_job_that_slurm_refuses_stops_the_run(tmp_path, monkeypatch):
     (tmp_path / "sbatch").write_text("#!/bin/sh\necho invalid partition >&2; exit 1\n")
     (tmp_path / "sbatch").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    slurm = cluster.slurm_cluster({"scheduler_options": LOOPBACK}, 1, tmp_path, tmp_path)
-    with pytest.raises(InputError, match="invalid partition"), cluster.slurm_client(slurm, 1):
+    slurm = slurm_cluster({"scheduler_options": LOOPBACK}, 1, tmp_path, tmp_path)
+    with pytest.raises(InputError, match="invalid partition"), slurm_client(slurm, 1):
         pass
 
 
