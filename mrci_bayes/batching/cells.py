@@ -3,10 +3,11 @@
 import re
 from decimal import Decimal
 
+from mrci_bayes.spreadsheets import comma_may_mark_thousands, plain_number
 from mrci_bayes.sumstats.layouts import COMMON_NAMES
 from mrci_bayes.sumstats.sample_size import SIZE_KINDS
 
-_NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
+_NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[,.\s'’_])\d{3}((?P=mark)\d{3})*(?P<rest>[.,]\d+)?")
 _NEXT_ROLE = re.compile(r"[;,\s]+(?=\w+\s*=)")
 
@@ -18,31 +19,31 @@ def prevalence(text: str) -> float:
 
 
 def share(text: str) -> float:
-    digits = text.removesuffix("%").strip()
+    digits = plain_number(text.removesuffix("%").strip())
     if _NUMBER.fullmatch(digits):
         # In decimal, so that 7% is exactly what 0.07 is.
-        value = Decimal(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
+        value = Decimal(digits) / (100 if text.endswith("%") else 1)
         if value <= 1:
             return float(value)
     raise ValueError("Give a fraction from 0 to 1, such as 0.05 or 5%")
 
 
 def people(text: str) -> float:
-    if re.fullmatch(r"\d{1,3}\.\d{3}", text):
+    if re.fullmatch(r"\d{1,3}[.．]\d{3}", text):
         raise ValueError("Its point may mark thousands or decimals, so write it without one")
     if grouped := _GROUPED.fullmatch(text):
         if (grouped["rest"] or "").startswith(grouped["mark"]):
             raise ValueError("Give a number of people, such as 50000")
         text = text.replace(grouped["mark"], "")
-    if not _NUMBER.fullmatch(text) or (value := float(text.replace(",", "."))) < 1:
+    if not _NUMBER.fullmatch(digits := plain_number(text)) or (value := float(digits)) < 1:
         raise ValueError("Give a number of people, such as 50000")
     return value
 
 
 def sd(text: str) -> float:
-    if not _NUMBER.fullmatch(text) or re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+    if not _NUMBER.fullmatch(digits := plain_number(text)) or comma_may_mark_thousands(text):
         raise ValueError("Give a number such as 4.8, without a unit or a thousands separator")
-    return float(text.replace(",", "."))
+    return float(digits)
 
 
 def kind_of_size(text: str) -> str:

@@ -62,7 +62,7 @@ class Trait:
 
 def read_manifest(source: Tabular) -> list[Trait]:
     """Files are relative to the manifest, or for a DataFrame to the working directory."""
-    sheet = read_sheet(source, _HEADINGS, _REQUIRED)
+    sheet = read_sheet(source, _HEADINGS, _REQUIRED, verbatim=("file", "columns"))
     _check_unknown(sheet)
     base = Path(source).expanduser().parent if isinstance(source, str | PathLike) else Path()
     traits: dict[str, Trait] = {}

@@ -3,12 +3,15 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
+from mrci_bayes.nesting import MOST_LEVELS, TOO_DEEP
 from mrci_bayes.path_models.tokens import Statement, quoted
 
+MOST_TERMS = 500  # Each label, number, sign or bracket can cost a frame of the stack.
 _FUNCTIONS = {"sqrt": np.sqrt, "exp": np.exp, "log": np.log}
 _SIGNS: dict[type, Any] = {
     ast.Add: np.add,
@@ -39,12 +42,21 @@ def read_definition(statement: Statement, known: Sequence[str]) -> Definition:
     name, _, *formula = statement.tokens
     if name.text in known:
         raise statement.error(f"{quoted(name.text)} is already the name of a parameter.")
+    depths = accumulate({"(": 1, ")": -1}.get(token.shape, 0) for token in formula)
+    if max(depths, default=0) > MOST_LEVELS:
+        raise statement.error(f"its brackets are {TOO_DEEP}. Define it in steps.")
+    if len(formula) > MOST_TERMS:
+        raise statement.error(
+            f"it has more than {MOST_TERMS} labels, numbers and signs. Define it in steps."
+        )
 
     # Labels enter Python's parser as strings, as they need not be Python identifiers.
     words = []
     for token in formula:
         if token.kind == "number":
-            words.append(repr(float(token.text)))
+            if np.isinf(number := float(token.text)):
+                raise statement.error(f"{token.text} is too large.")
+            words.append(repr(number))
         elif token.kind == "name" and token.text in known:
             words.append(f"({token.text!r})")
         elif token.kind == "name" and token.text not in _FUNCTIONS:
@@ -58,7 +70,7 @@ def read_definition(statement: Statement, known: Sequence[str]) -> Definition:
         tree = ast.parse(" ".join(words), mode="eval").body
         definition = Definition(name.text, statement.text.partition(":=")[2].strip(), tree)
         definition.evaluate(dict.fromkeys(known, 1.0))
-    except (SyntaxError, KeyError, ValueError, RecursionError):
+    except (SyntaxError, KeyError, ValueError):
         raise statement.error(
             "expected arithmetic on labels and numbers, with + - * / ^ ( ) sqrt exp log."
         ) from None

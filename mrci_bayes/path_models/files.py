@@ -1,57 +1,44 @@
-"""Reading a model or a matrix, as an editor, a spreadsheet, R or NumPy saves it."""
+"""Reading S or V, as a spreadsheet, R or NumPy saves it."""
 
-import codecs
-import csv
 from os import PathLike
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
+from numpy.lib.format import open_memmap
 
 from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
+from mrci_bayes.path_models.matrix_cells import best_splitting, has_numbers, matrix_in
+from mrci_bayes.spreadsheets import SEPARATORS, is_workbook, readings
+from mrci_bayes.text_files import read_text
 
+__all__ = ["read_matrix", "read_text"]
 
-def read_text(path: str | PathLike[str]) -> str:
-    try:
-        raw = Path(path).expanduser().read_bytes()
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return raw.decode("utf-16" if wide else "utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: is not UTF-8 text. Save it as plain text in UTF-8.") from None
+MOST_MEGABYTES = 200  # the V of about 75 traits, as text
 
 
 def read_matrix(path: str | PathLike[str]) -> tuple[Floats, list[str] | None]:
-    """A square matrix, and its columns' names if it has a header. Rows' names are skipped."""
-    lines = [line for line in read_text(path).splitlines() if line.strip()]
-    if not lines:
-        raise InputError(f"{path}: is empty.")
-    # The end of a row holds only numbers, whereas a name can hold a comma or a space.
-    last = lines[-1].rstrip().rpartition('"')[2]
-    separator = next((mark for mark in "\t," if mark in last), " ")
-    rows = list(csv.reader(map(str.rstrip, lines), delimiter=separator, skipinitialspace=True))
-    has_header = len(rows) > len(rows[0]) > 1 or not all(map(_is_number, rows[0]))
-    size = len(rows) - has_header
-    if not size or any(not size <= len(row) <= size + has_header for row in rows):
+    """A square matrix, and the names of its columns or else of its rows, if it has any."""
+    if Path(path).suffix.lower() == ".npy":
+        return _read_npy(path), None
+    tables = list(filter(has_numbers, readings(path, f"{SEPARATORS} ", MOST_MEGABYTES)))
+    if is_workbook(path) and len(tables) > 1:
+        raise InputError(f"{path}: has numbers on several sheets. Save the matrix by itself.")
+    return matrix_in(best_splitting(tables) if tables else {}, str(path))
+
+
+def _read_npy(path: str | PathLike[str]) -> Floats:
+    """Mapped, which never unpickles, and reads only the part of a large V that a model needs."""
+    mend = "Save a square array of numbers with numpy.save."
+    try:
+        matrix = open_memmap(Path(path).expanduser(), mode="r")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    except (ValueError, OverflowError, SyntaxError, TokenError) as error:
         raise InputError(
-            f"{path}: is not a square matrix. Expected as many numbers on each row as there are "
-            "rows, separated by tabs, commas or spaces, under an optional header."
-        )
-    try:
-        matrix = np.array([[_number(cell) for cell in row[-size:]] for row in rows[-size:]])
-    except ValueError as error:
-        raise InputError(f"{path}: is not a matrix of numbers ({error}).") from None
-    return matrix, rows[0][-size:] if has_header else None
-
-
-def _number(cell: str) -> float:
-    return np.nan if cell == "NA" else float(cell)
-
-
-def _is_number(cell: str) -> bool:
-    try:
-        _number(cell)
-    except ValueError:
-        return False
-    return True
+            f"{path}: is cut off, or is not a NumPy array of numbers ({error}). {mend}"
+        ) from error
+    if matrix.dtype.kind not in "fiu" or matrix.shape != matrix.shape[:1] * 2 or not matrix.ndim:
+        raise InputError(f"{path}: holds {matrix.dtype} of shape {matrix.shape}. {mend}")
+    return np.asarray(matrix, dtype=float)

@@ -115,10 +115,14 @@ def _with_definitions(
     for definition in structure.definitions:
         name = definition.name
         real[name], stepped[name] = definition.evaluate(real), definition.evaluate(stepped)
-        defined = np.isfinite(real[name])
-        estimates.append(real[name] if defined else np.nan)
-        slopes = np.imag(stepped[name]) / _COMPLEX_STEP if defined else np.nan
-        gradients.append(np.broadcast_to(slopes, len(covariance)))
+        with np.errstate(all="ignore"):
+            slopes = np.broadcast_to(np.imag(stepped[name]) / _COMPLEX_STEP, len(covariance))
+            # The square and the variance overflow long before the value does.
+            defined = np.isfinite(np.square(real[name]) + slopes @ covariance @ slopes)
+        if not defined:
+            real[name], slopes = np.nan, np.full(len(covariance), np.nan)
+        estimates.append(real[name])
+        gradients.append(slopes)
     jacobian = np.array(gradients)
     variances = np.sum(jacobian @ covariance * jacobian, axis=1)
     return np.array(estimates), np.sqrt(np.where(variances > 0, variances, np.nan))
@@ -145,5 +149,5 @@ def _undefined(structure: Structure, parameters: pd.DataFrame) -> Iterator[str]:
         if np.isnan(parameters.estimate[row]):
             yield (
                 f"{definition.name} := {definition.text} has no value at these estimates: it "
-                "divides by zero, or takes the root or logarithm of a negative number."
+                "overflows, divides by zero, or takes the root or logarithm of a negative number."
             )

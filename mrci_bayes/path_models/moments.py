@@ -45,7 +45,10 @@ def _symmetric(symbol: str, matrix: Floats) -> Floats:
     if not np.isfinite(matrix).all():
         raise InputError(f"{symbol} has missing or infinite values among the model's traits.")
     if np.abs(matrix - matrix.T).max() > 1e-6 * np.abs(matrix).max():
-        raise InputError(f"{symbol} is not symmetric. Give the whole matrix, not one triangle.")
+        raise InputError(
+            f"{symbol} is not symmetric. Give the whole matrix, not one triangle, with its rows "
+            "and its columns in the same order."
+        )
     return (matrix + matrix.T) / 2
 
 

@@ -124,4 +124,4 @@ class PathFit(Result):
 def _decimal(value: float, absent: str = "-") -> str:
     if np.isnan(value):
         return absent
-    return f"{value:.1e}" if 0 < abs(value) < 5e-4 else f"{value:.4f}"
+    return f"{value:.1e}" if value and not 5e-4 <= abs(value) < 1e6 else f"{value:.4f}"

@@ -1,6 +1,5 @@
 """Reading lavaan-style text into paths and defined parameters."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ _REFUSED = {"=~": _LATENT, "<~": _LATENT, "==": _CONSTRAINT, "<": _CONSTRAINT, "
 _OPERATORS = "Use ~ for a regression, ~~ for a variance or covariance, or := for a definition."
 # In `Token.shape`: a trait, alone or after a label or a number, as in X, b*X, -1*X and (-1)*X.
 _TERM = re.compile(r"(?:(?:a|-?0|\(-?0\))\*)?a")
+_LARGEST_FIXED = 1e12  # Products of larger values overflow in the implied covariances.
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def parse(model: str, names: Sequence[str]) -> tuple[list[Path], list[Definition
     """The paths that the text states, and its definitions, each in the order written."""
     paths: dict[tuple[str, ...], tuple[Path, int]] = {}
     defining = []
-    for statement in statements(model):
+    for statement in statements(model, names):
         left, op, right = _sides(statement, names)
         if op == ":=":
             defining.append(statement)
@@ -128,8 +128,8 @@ def _label_and_value(
     if text in ("", "NA"):
         return "", None
     if modifier[0].kind != "name":
-        if not math.isfinite(value := float(text.strip("()"))):
-            raise statement.error(f"{text} is too large.")
+        if abs(value := float(text.strip("()"))) > _LARGEST_FIXED:
+            raise statement.error(f"{text} is too large. Fix a path within ±{_LARGEST_FIXED:g}.")
         return "", value
     if text in names:
         raise statement.error(

@@ -1,4 +1,6 @@
+import re
 from pathlib import Path
+from zipfile import ZipFile
 
 import pandas as pd
 import polars as pl
@@ -20,6 +22,9 @@ SAVED = {
     "decimal commas": SEMICOLONS.encode("cp1252"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "title": f"Traits; by name, with file\n\n{SEMICOLONS};;;;\n".encode(),
+    "stated separator": f"sep=|\n{CLEAN.replace(',', '|')}".encode(),
+    "code fence": f"```csv\n{CLEAN}```\n".encode(),
+    "accents apart": CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}").encode(),
     "empty columns": "".join(f",{line},,\n,,,,,,,\n" for line in CLEAN.splitlines()).encode(),
     "headings": CLEAN.replace("name,file,prev", " Trait ,FILE,Prev").encode(),
     "formats": CLEAN.replace("250000", '"250,000"').replace("0.07,", "7%,NA").encode(),
@@ -39,6 +44,26 @@ def expected(folder):
 def test_as_a_spreadsheet_saves_it(tmp_path, form):
     (tmp_path / "traits.csv").write_bytes(SAVED[form])
     assert read_manifest(tmp_path / "traits.csv") == expected(tmp_path)
+
+
+def test_greek_names_and_the_bytes_of_a_file_name_are_kept(tmp_path):
+    file = "e\N{COMBINING ACUTE ACCENT}.tsv"
+    (tmp_path / "traits.csv").write_text(f"name,file\nAβ42,a.tsv\nβ-cell,{file}\n", "utf-8")
+    traits = read_manifest(tmp_path / "traits.csv")
+    assert [(t.name, t.file.name) for t in traits] == [("Aβ42", "a.tsv"), ("β-cell", file)]
+
+
+def test_a_failed_formula_in_a_workbook_is_not_an_empty_cell(tmp_path):
+    with (
+        ZipFile(Path(__file__).parent / "traits.xlsx") as original,
+        ZipFile(tmp_path / "traits.xlsx", "w") as changed,
+    ):
+        for name in original.namelist():
+            prevalence = rb'<c (r="\w+")[^>]*><v>0\.07\d*</v>'
+            error = rb'<c \1 t="e"><v>#DIV/0!</v>'
+            changed.writestr(name, re.sub(prevalence, error, original.read(name)))
+    with pytest.raises(InputError, match="prevalence is '#DIV/0!'"):
+        read_manifest(tmp_path / "traits.xlsx")
 
 
 def test_a_workbook():
@@ -65,6 +90,7 @@ def test_a_data_frame(tmp_path, read):
         ("250000", "250.000", "thousands or decimals"),
         ("snp=ID", "snp=ID,x", "'x' is under no heading"),
         ("snp=ID", "spn=ID", "The roles are"),
+        ("T2D", "#REF!", "row 3: name is '#REF!', a spreadsheet's error"),
         ("T2D", "Größe", "is taken"),
         ("T2D", "", "row 3: has no name"),
         ("T2D", "#T2D", "only one trait"),

@@ -9,7 +9,6 @@ import mrci_bayes
 from mrci_bayes import InputError
 from mrci_bayes.cli.main import main
 from mrci_bayes.path_models import PathFit, fit_paths
-from mrci_bayes.path_models.files import read_matrix
 
 MODEL = "Y ~ b*X\nX ~~ Z\nY ~~ 0*Z\ntwice := 2*b"
 
@@ -63,34 +62,62 @@ def test_a_saturated_result_is_rebuilt_and_its_names_are_not_formulas(three, tmp
     assert "\n'=Y\t" in (tmp_path / "parameters.tsv").read_text()
 
 
-@pytest.mark.parametrize(
-    ("text", "header"),
-    [
-        ("  2.0   1\n  1.0   3 \n", None),
-        ('"a, b" "c"\n"1" 2 1\n"2" 1 3\n', ["a, b", "c"]),
-        ('"","a b","c"\r\n"a b",2,1\r\n"c",1,3\r\n\r\n', ["a b", "c"]),
-        ("50\t21001\n2\t1\n1\t3\n", ["50", "21001"]),
-    ],
-)
-def test_matrices_as_r_and_numpy_write_them(tmp_path, text, header):
-    (file := tmp_path / "S").write_text(text)
-    matrix, names = read_matrix(file)
-    assert (matrix.tolist(), names) == ([[2, 1], [1, 3]], header)
+def test_the_command_takes_npy_files(three, tmp_path, capsys):
+    names, S, V = three
+    np.save(tmp_path / "S.npy", S)
+    np.save(tmp_path / "V.npy", V)
+    matrices = ["--s-matrix", str(tmp_path / "S.npy"), "--v-matrix", str(tmp_path / "V.npy")]
+    out = ["--out", str(tmp_path / "out")]
+    assert main(["sem", "--model", MODEL, *matrices, "--names", *names, *out]) == 0
+    assert capsys.readouterr().out == f"{fit_paths(MODEL, *three)}\n"
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    "formula",
+    ["exp(-3000*b)", "exp(-30000*b)", "1e300*b", "10^400", "b/0", "log(b)", "sqrt(b)", "b^0.5"],
+)
+def test_a_definition_without_a_value_is_a_warning(three, tmp_path, recwarn, formula):
+    _, S, V = three  # b is -0.125
+    model = f"Y ~ b*X; d := {formula}; later := 1/d; twice := 2*b"
+    fit = mrci_bayes.sem(model, out=tmp_path, S=S, V=V, names=["Y", "X", "Z"])
+    defined = saved(tmp_path).parameters.set_index("lhs")[["estimate", "se", "p"]]
+    assert defined.loc[["d", "later"]].isna().all(axis=None)
+    assert defined.estimate["twice"] == pytest.approx(-0.25)
+    assert f"d := {formula} has no value" in fit.notes[0]
+    assert not [warning for warning in recwarn if warning.category is RuntimeWarning]
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
     [
-        (b"", "is empty"),
-        (b"1\n2 3\n", "not a square matrix"),
-        (b"a b\n1 2\n2 x\n", "not a matrix of numbers"),
-        (b"\x1f\x8b\x08", "not UTF-8"),
+        pytest.param("(" * 9000 + "b" + ")" * 9000, "more than 50 levels", id="brackets"),
+        pytest.param("-" * 9000 + "b", "more than 500 labels", id="signs"),
+        pytest.param("^".join("b" * 9000), "more than 500 labels", id="powers"),
+        ("1e999*b", "1e999 is too large"),
     ],
 )
-def test_a_bad_matrix_file_is_refused(tmp_path, content, message):
-    (file := tmp_path / "S").write_bytes(content)
-    with pytest.raises(InputError, match=message):
-        read_matrix(file)
+def test_an_outsize_definition_is_refused(three, formula, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        fit_paths(f"Y ~ b*X; d := {formula}", *three)
+    assert len(str(refusal.value)) < 400
+
+
+def test_a_fixed_value_that_would_overflow_is_refused(three):
+    with pytest.raises(InputError, match="1e300 is too large"):
+        fit_paths("Y ~ 1e300*X", *three)
+
+
+def test_the_largest_definition_is_evaluated(three):
+    formula = "-(" * 50 + "-" * 348 + "b" + ")" * 50
+    estimates = fit_paths(f"Y ~ b*X; d := {formula}", *three).parameters.estimate
+    assert estimates.iloc[-1] == pytest.approx(-0.125)
+
+
+def test_a_trait_is_found_however_its_accents_are_stored(three):
+    _, S, V = three
+    joined, apart = "Größe", "Gro\N{COMBINING DIAERESIS}ße"
+    for name, typed in ((joined, apart), (apart, joined)):
+        assert fit_paths(f"{typed} ~ X", (name, "X", "Z"), S, V).names == (name, "X")
 
 
 @pytest.mark.parametrize(
