@@ -6,12 +6,16 @@ from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import polars as pl
-from scipy.sparse import load_npz, save_npz
+from polars.exceptions import PolarsError
+from scipy.sparse import csr_array, load_npz, save_npz
 
 from mrci_bayes.errors import InputError
+from mrci_bayes.ld.checks import fault_in
 from mrci_bayes.ld.reference import LDReference
+from mrci_bayes.nesting import parse_shallow
 from mrci_bayes.output import staged
 from mrci_bayes.provenance import sha256
 
@@ -56,14 +60,14 @@ def write_reference(reference: LDReference, folder: str | PathLike[str]) -> None
 
 def read_reference(folder: Path) -> LDReference:
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
+        manifest = parse_shallow(json.loads, (folder / MANIFEST).read_bytes())
         version = manifest["format_version"]
         if version == FORMAT_VERSION:
             n_common = {int(chrom): int(count) for chrom, count in manifest["n_common"].items()}
             source = dict(manifest.get("source", {}))
             names = [_SNPS, _TAGS] if _TAGS in manifest["sha256"] else [_SNPS]
             checksums = {name: str(manifest["sha256"][name]) for name in names}
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"{folder / MANIFEST}: is damaged. {_MEND}") from error
     if version != FORMAT_VERSION:
         raise InputError(
@@ -71,8 +75,12 @@ def read_reference(folder: Path) -> LDReference:
             "Upgrade mrci-bayes, or rebuild the reference with `mrci ld build`."
         )
     files = {name: _verified(folder, name, checksum) for name, checksum in checksums.items()}
-    snps = pl.read_parquet(files[_SNPS], glob=False)
-    tags = load_npz(files[_TAGS]) if _TAGS in files else None
+    snps = _read_snps(files[_SNPS])
+    tags = _read_tags(files[_TAGS], snps.height) if _TAGS in files else None
+    if uncounted := [chrom for chrom in snps["chrom"].unique().sort() if chrom not in n_common]:
+        raise InputError(
+            f"{folder / MANIFEST}: counts no SNPs on chromosome {uncounted[0]}. {_MEND}"
+        )
     return LDReference(snps, n_common, tags, stored_provenance(folder, source))
 
 
@@ -85,6 +93,27 @@ def stored_provenance(folder: Path, source: dict[str, Any]) -> dict[str, Any]:
         "ancestry": source.get("ancestry"),
         "source": source,
     }
+
+
+def _read_snps(path: Path) -> pl.DataFrame:
+    """A checksum shows that a file is as it was written, but not that we wrote it."""
+    try:
+        snps = pl.read_parquet(path, glob=False)
+    except PolarsError as error:
+        raise InputError(f"{path}: is not a Parquet table. {_MEND}") from error
+    if fault := fault_in(snps):
+        raise InputError(f"{path}: {fault}. {_MEND}")
+    return snps
+
+
+def _read_tags(path: Path, n_snps: int) -> csr_array:
+    try:
+        tags = load_npz(path)
+    except (ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        raise InputError(f"{path}: is not a sparse matrix. {_MEND}") from error
+    if tags.format != "csr" or tags.shape != (n_snps, n_snps):
+        raise InputError(f"{path}: does not have a row of tags for each SNP. {_MEND}")
+    return tags
 
 
 def _arrival_name(name: str, checksum: str) -> str:
