@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass, fields
 from os import PathLike
 from pathlib import Path
+from sys import float_info
 from typing import Any
 
 from mrci_bayes.errors import InputError
@@ -79,7 +80,9 @@ def _parse(name: str, settings: Any, label: str) -> Prior:
     if family is None:
         raise InputError(f"{label}: {name} needs a distribution, one of {', '.join(_FAMILIES)}.")
     wanted = [field.name for field in fields(family)]
-    numeric = all(type(value) in (int, float) and math.isfinite(value) for value in given.values())
+    numeric = all(
+        type(value) in (int, float) and abs(value) <= float_info.max for value in given.values()
+    )
     if given.keys() != set(wanted) or not numeric:
         raise InputError(f"{label}: {name} needs the numbers {' and '.join(wanted)}, and no more.")
 

@@ -4,11 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from mrci_bayes.errors import InputError
+from mrci_bayes.limits import check_counts
 from mrci_bayes.parameters import SUBMODELS
 
 LIKELIHOODS = ("refined", "paper")
 MODELS = ("average", *SUBMODELS)
 BOUNDS = ("total", "each")
+MOST_DRAWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,12 @@ class Sampling:
     retry: bool = True
 
     def __post_init__(self) -> None:
-        for option, least in (("draws", 50), ("chains", 2), ("tune", 50)):
-            if (value := getattr(self, option)) < least:
-                raise InputError(f"--{option} must be {least} or more, not {value}.")
+        check_counts(draws=self.draws, chains=self.chains, tune=self.tune)
+        if (steps := self.chains * (self.draws + self.tune)) > MOST_DRAWS:
+            raise InputError(
+                f"--chains times the sum of --draws and --tune is {steps:,}, above the limit of "
+                f"{MOST_DRAWS:,}. Lower one of them."
+            )
 
 
 def check_seed(seed: int) -> None:

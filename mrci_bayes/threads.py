@@ -6,14 +6,13 @@ from contextlib import contextmanager
 import numba
 from threadpoolctl import threadpool_limits
 
-from mrci_bayes.errors import InputError
+from mrci_bayes.limits import check_counts
 
 
 @contextmanager
 def thread_limit(threads: int | None) -> Iterator[None]:
     """Give the kernel up to `threads` threads, and BLAS one, since its matrices here are tiny."""
-    if threads is not None and threads < 1:
-        raise InputError(f"--threads must be 1 or more, not {threads}.")
+    check_counts(threads=threads)
     before = numba.get_num_threads()
     available = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
     numba.set_num_threads(min(threads or before, available))

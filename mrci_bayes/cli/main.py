@@ -11,8 +11,10 @@ from typing import Any
 
 import mrci_bayes
 from mrci_bayes.cli.arguments import parser
-from mrci_bayes.cli.supervisor import FAILED, MEMORY_MEND, supervise
+from mrci_bayes.cli.memory_advice import memory_advice
+from mrci_bayes.cli.supervisor import FAILED, supervise
 from mrci_bayes.errors import InputError
+from mrci_bayes.limits import LIMITS, check_counts
 
 BAD_INPUT, INCOMPLETE, INTERRUPTED = 2, 3, 130
 # How libraries word a refused allocation: of an array, a thread's stack or a shared library.
@@ -27,9 +29,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line under a supervisor, or else `arguments` in this process."""
     try:
         options = vars(parser().parse_args(arguments))
+        check_counts(**{name: options.get(name) for name in LIMITS})  # before the slow imports
     except InputError as error:
         return _fail(str(error), BAD_INPUT)
-    return supervise(partial(_run, options)) if arguments is None else _run(options)
+    if arguments is not None:
+        return _run(options)
+    return supervise(partial(_run, options), memory_advice(options["function"]))
 
 
 def _run(options: dict[str, Any]) -> int:
@@ -49,7 +54,7 @@ def _run(options: dict[str, Any]) -> int:
         return _fail("interrupted.", INTERRUPTED)
     except BaseException as error:  # Polars' panics are not Exceptions.
         if _is_lack_of_memory(error):
-            return _fail(f"ran out of memory. {MEMORY_MEND}", FAILED)
+            return _fail(f"ran out of memory. {memory_advice(function)}", FAILED)
         if isinstance(error, InputError):
             column = "--column1/--column2 " if "gwas_1" in options else "--column "
             return _fail(str(error).replace("--column ", column), BAD_INPUT)

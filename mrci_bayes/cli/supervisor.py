@@ -14,13 +14,9 @@ from collections.abc import Callable
 from typing import Any
 
 FAILED = 1
-MEMORY_MEND = (
-    "A fit needs about 1 GB for each million SNPs, and 4 GB or more under a limit on virtual "
-    "memory (ulimit -v). Earlier results are unharmed."
-)
 
 
-def supervise(work: Callable[[], int]) -> int:
+def supervise(work: Callable[[], int], memory_advice: str) -> int:
     """Return the status of `work`. Ctrl-C or SIGTERM interrupts it, and a second one kills it."""
     child = multiprocessing.Process(target=_work, args=(work,))
     interrupted_at: list[float] = []
@@ -41,7 +37,7 @@ def supervise(work: Callable[[], int]) -> int:
     if not interrupted_at and -status in (signal.SIGKILL, signal.SIGABRT, signal.SIGSEGV):
         print(
             f"mrci: the run was ended by {signal.Signals(-status).name}, most likely for lack of "
-            f"memory. {MEMORY_MEND}",
+            f"memory. {memory_advice}",
             file=sys.stderr,
         )
     return 128 - status

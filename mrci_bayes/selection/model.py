@@ -9,8 +9,6 @@ from scipy.special import expit, logit
 from mrci_bayes.arrays import Floats, Mask
 from mrci_bayes.simulation.checked import Checked
 
-FEWEST_INVITED, MOST_INVITED = 100, 50_000_000
-
 
 @dataclass(frozen=True, kw_only=True)
 class Selection(Checked):
@@ -48,11 +46,7 @@ class Selection(Checked):
 
     def __post_init__(self) -> None:
         self._check_types()
-        self._require(
-            "people",
-            FEWEST_INVITED <= self.people <= MOST_INVITED,
-            f"from {FEWEST_INVITED} to {MOST_INVITED:,}",
-        )
+        self._require_within_limits("people")
         for name in ("odds_x", "odds_y", "odds_u", "odds_sex"):
             self._require(name, getattr(self, name) > 0, "an odds ratio above 0; 1 is no effect")
         self._require("h2_u", 0 <= self.h2_u <= 1, "from 0 to 1")

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from itertools import product
+from math import prod
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +19,7 @@ from mrci_bayes.selection.population import infinitesimal
 from mrci_bayes.simulation import Scenario
 
 DEFAULT_H2 = 0.3
+MOST_SETTINGS = 10_000
 MODEL_PARTS = (*MEASURES, "stratified_mr")
 PARTS = (*MODEL_PARTS, "match")
 
@@ -39,7 +42,7 @@ class Setting:
     def of(cls, values: Mapping[str, Any], allowed: Collection[str] = GRID_SETTINGS) -> Self:
         _check_names(values, allowed, "setting")
         for name, value in values.items():
-            if type(value) is bool or isinstance(value, str | list | dict):
+            if type(value) is bool or not isinstance(value, Real | None):
                 raise InputError(f"{name} is {value!r}, but must be a number.")
         spelt = spell_out_odds(values)
         return cls(
@@ -90,10 +93,11 @@ def load_plan(
             and all(type(shift) in (int, float) for shift in match.values())
         ):
             raise InputError("[match] must hold two numbers, male and female.")
-    grids = {}
+    grids, room = {}, MOST_SETTINGS
     for name in list(models):
         with _located(f"{path}, model {name}"):
-            grid = _grid({**common, **_pop_table(models, name), **overrides})
+            grid = _grid({**common, **_pop_table(models, name), **overrides}, room)
+        room -= len(grid.settings)
         if kept := tuple(part for part in grid.parts if part in wanted):
             grids[name] = Grid(kept, grid.settings)
     if shifts is None and match:
@@ -129,7 +133,8 @@ def spell_out_odds(values: Mapping[str, Any]) -> dict[str, Any]:
     return spelt if odds is None else {"odds_x": odds, "odds_y": odds} | spelt
 
 
-def _grid(table: dict[str, Any]) -> Grid:
+def _grid(table: dict[str, Any], room: int) -> Grid:
+    """`room` is how many settings the earlier models have left to the plan."""
     parts = table.pop("parts", None)
     if not (isinstance(parts, list) and parts):
         raise InputError(f"needs a list of parts, from {', '.join(MODEL_PARTS)}.")
@@ -137,6 +142,12 @@ def _grid(table: dict[str, Any]) -> Grid:
     axes = {name: value if isinstance(value, list) else [value] for name, value in table.items()}
     if empty := [name for name, values in axes.items() if not values]:
         raise InputError(f"{empty[0]} is an empty list. Give it a value, or leave it out.")
+    _check_names(axes, GRID_SETTINGS, "setting")
+    if (size := prod(map(len, axes.values()))) > room:
+        raise InputError(
+            f"its lists bring the plan to {MOST_SETTINGS - room + size:,} settings, above the "
+            f"limit of {MOST_SETTINGS:,}. Shorten them, or split the plan."
+        )
     points = (dict(zip(axes, point, strict=True)) for point in product(*axes.values()))
     return Grid(tuple(dict.fromkeys(parts)), tuple(map(Setting.of, points)))
 

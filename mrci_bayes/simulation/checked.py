@@ -1,10 +1,11 @@
 """Checks on a dataclass of settings that a user may have typed."""
 
 from dataclasses import dataclass, fields
-from math import isfinite
 from numbers import Integral, Real
+from sys import float_info
 
 from mrci_bayes.errors import InputError
+from mrci_bayes.limits import is_within, span
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,12 @@ class Checked:
             is_number = isinstance(value, Integral if whole else Real) and type(value) is not bool
             self._require(
                 field.name,
-                is_number and isfinite(value),
+                is_number and abs(value) <= float_info.max,  # isfinite raises on a huge integer
                 "a whole number, such as 50_000" if whole else "a finite number",
             )
+
+    def _require_within_limits(self, name: str) -> None:
+        self._require(name, is_within(name, getattr(self, name)), span(name))
 
     def _require(self, name: str, holds: bool, expected: str) -> None:
         if not holds:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mrci_bayes.errors import InputError
 from mrci_bayes.ld.reference import LDReference
+from mrci_bayes.limits import check_counts
 from mrci_bayes.simulation.blocks import repeat_blocks
 from mrci_bayes.simulation.layout import lay_out
 from mrci_bayes.simulation.panel import Panel, plink_panel
@@ -27,8 +27,7 @@ class Genome:
     """
 
     def __init__(self, panel: Panel, n_snps: int = GENOME_SNPS) -> None:
-        if n_snps < 1:
-            raise InputError(f"The number of SNPs is {n_snps}, but must be 1 or more.")
+        check_counts(n_snps=n_snps)
         self.blocks = repeat_blocks(panel, n_snps)
         starts = np.sort(np.concatenate([block.rows[:, 0] for block in self.blocks]))
         self.snps = lay_out(panel.snps, starts, n_snps)
@@ -56,4 +55,5 @@ class Genome:
 
 def genome_from(bfiles: Sequence[str | Path] | None, n_snps: int) -> Genome:
     """With the LD of these PLINK files, or else of the synthetic panel."""
+    check_counts(n_snps=n_snps)  # before the panel, which can be slow to read
     return Genome(plink_panel(bfiles) if bfiles else synthetic_panel(), n_snps)

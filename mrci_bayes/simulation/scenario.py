@@ -12,6 +12,8 @@ from mrci_bayes.simulation.study import Study
 
 GENOME_SNPS = 1_070_000
 MIN_PEOPLE = 10
+MOST_IN_STUDY = 10_000_000_000
+MOST_IN_REFERENCE = 1_000_000
 
 # Each component's share of SNPs, with the heritabilities that those SNPs carry.
 _COMPONENTS = {"pi_1": ("h2_1",), "pi_2": ("h2_2",), "pi_c": ("h2_c1", "h2_c2")}
@@ -171,6 +173,7 @@ class Scenario(Checked):
     def _check_studies(self) -> None:
         for trait, study in enumerate(self.studies, start=1):
             self._require(f"n_{trait}", study.n >= MIN_PEOPLE, f"at least {MIN_PEOPLE}")
+            self._require(f"n_{trait}", study.n <= MOST_IN_STUDY, f"at most {MOST_IN_STUDY:,}")
             if study.prevalence is None:
                 self._require(f"cases_{trait}", study.cases == 0, f"0 without prevalence_{trait}")
             else:
@@ -187,9 +190,11 @@ class Scenario(Checked):
         self._require("stratification_correlation", abs(correlation) <= 1, "from -1 to 1")
         people = self.reference_people
         self._require(
-            "reference_people", people is None or people >= MIN_PEOPLE, f"at least {MIN_PEOPLE}"
+            "reference_people",
+            people is None or MIN_PEOPLE <= people <= MOST_IN_REFERENCE,
+            f"at least {MIN_PEOPLE} and at most {MOST_IN_REFERENCE:,}",
         )
-        self._require("n_snps", self.n_snps > 0, "1 or more")
+        self._require_within_limits("n_snps")
 
     def _check_genetics(self) -> None:
         for share, heritabilities in _COMPONENTS.items():

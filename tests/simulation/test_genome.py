@@ -35,7 +35,7 @@ def test_blocks_stay_whole_and_copies_stay_apart(genome):
 
 
 def test_an_empty_genome_is_refused():
-    with pytest.raises(InputError, match="1 or more"):
+    with pytest.raises(InputError, match="from 1 to"):
         Genome(synthetic_panel(), 0)
 
 

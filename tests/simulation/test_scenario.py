@@ -76,7 +76,7 @@ def test_phenotypic_correlation_of_a_one_way_effect():
         ({"stratification_correlation": 2}, "from -1 to 1"),
         ({"large_h2_share": 0.3}, "large_snp_share"),
         ({"reference_people": 2}, "at least 10"),
-        ({"n_snps": 0}, "1 or more"),
+        ({"n_snps": 0}, "from 1 to"),
     ],
 )
 def test_impossible_settings_are_refused(change, message):
