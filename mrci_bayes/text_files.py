@@ -4,8 +4,6 @@ import logging
 from os import PathLike
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from mrci_bayes.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -18,6 +16,8 @@ _ENCODINGS = _UTF_8, _WINDOWS, _ANY_BYTES = "utf-8", "windows-1252", "iso-8859-1
 
 def read_text(path: str | PathLike[str], most_megabytes: int = MOST_MEGABYTES) -> str:
     """Valid UTF-8 as UTF-8, UTF-16 by its byte-order mark, and other text as Windows-1252."""
+    from bs4.dammit import UnicodeDammit  # too slow to import for --help
+
     # The line end spares an empty file the library's warning that nothing could be decoded.
     decoded = UnicodeDammit(read_bytes(path, most_megabytes) or b"\n", user_encodings=_ENCODINGS)
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding

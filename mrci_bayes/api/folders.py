@@ -46,6 +46,7 @@ _FAULTS_OF_CONTENT = (
     ValueError,
     AttributeError,
     PolarsError,
+    RecursionError,
     UndefinedError,
 )
 

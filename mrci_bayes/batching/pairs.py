@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import combinations
 from os import PathLike
+from unicodedata import normalize
 
 import pandas as pd
 import polars as pl
@@ -30,6 +31,7 @@ def choose_pairs(
     Each pair comes once, in the order of `names`, since one fit gives both directions.
     """
     focus = [focus] if isinstance(focus, str) else list(focus)
+    focus = [normalize("NFC", str(name)) for name in focus]  # as the manifest's are
     place = {name: index for index, name in enumerate(names)}
     for name in focus:
         _check_known(name, place, "--focus")

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from mrci_bayes.batching.fingerprints import fingerprint
 from mrci_bayes.batching.pairs import Names
 from mrci_bayes.errors import InputError
@@ -88,7 +90,9 @@ class Store:
         self._stamp_file(key).write_text(json.dumps(stamp), encoding="utf-8")
 
     def _is_stamped(self, key: str, folder: Path) -> bool:
-        with suppress(OSError, ValueError, KeyError, TypeError):  # absent, or cut off by a kill
+        with suppress(
+            OSError, ValueError, KeyError, TypeError, RecursionError
+        ):  # absent, or cut off by a kill
             stamp = json.loads(self._stamp_file(key).read_bytes())
             return (
                 stamp["format_version"] == FORMAT_VERSION
@@ -100,15 +104,20 @@ class Store:
 
 @contextmanager
 def open_store(root: Path) -> Iterator[Store]:
-    """For a folder that this run has claimed. Clear away what killed runs left in it."""
+    """Take the state for one run, on any node, and clear away what killed runs left in it."""
     try:
         (root / STATE).mkdir(parents=True, exist_ok=True)
-        for stale in (root / STATE).glob("run-*"):
-            shutil.rmtree(stale, ignore_errors=True)
-        with tempfile.TemporaryDirectory(
-            prefix="run-", dir=root / STATE, ignore_cleanup_errors=True
-        ) as scratch:
-            yield Store(root, Path(scratch))
+        with FileLock(root / STATE / "lock", timeout=0):
+            for stale in (root / STATE).glob("run-*"):
+                shutil.rmtree(stale, ignore_errors=True)
+            with tempfile.TemporaryDirectory(
+                prefix="run-", dir=root / STATE, ignore_cleanup_errors=True
+            ) as scratch:
+                yield Store(root, Path(scratch))
+    except Timeout:
+        raise InputError(
+            f"{root}: another 'mrci batch' is running there. Wait for it, or choose another folder."
+        ) from None
     except OSError as error:
         raise InputError(
             f"{error.filename or root}: cannot be written ({error.strerror or error}). "

@@ -11,6 +11,7 @@ from typing import Any
 from mrci_bayes.batching.local import Runner, run_locally
 from mrci_bayes.batching.store import LOGS, Store
 from mrci_bayes.errors import InputError
+from mrci_bayes.limits import check_counts
 
 SLURM_JOBS = 10
 
@@ -26,9 +27,7 @@ class Venue:
     slurm: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        for option, count in (("jobs", self.jobs), ("threads", self.threads)):
-            if count is not None and count < 1:
-                raise InputError(f"--{option} must be 1 or more, not {count!r}.")
+        check_counts(jobs=self.jobs, threads=self.threads)
         if len(self._clusters) > 1:
             raise InputError(f"Give only one of {' and '.join(self._clusters)}.")
         if self._clusters and not all(map(find_spec, ("distributed", "dask_jobqueue"))):

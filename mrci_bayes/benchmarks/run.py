@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from mrci_bayes.benchmarks.commands import Bench
+from mrci_bayes.limits import check_counts
 from mrci_bayes.output import Destination, checksums, claim, write_record
 from mrci_bayes.output.ownership import BENCHMARKS, benchmark_files
 from mrci_bayes.provenance import versions
@@ -50,6 +51,7 @@ def benchmark(
     overwrite
         Replace tables in `out` that are not an earlier benchmark's.
     """
+    check_counts(n_snps=n_snps)
     for group in groups:
         check_choice("group", group, GROUPS)
     texts = []

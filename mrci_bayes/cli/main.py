@@ -58,6 +58,9 @@ def _run(options: dict[str, Any]) -> int:
         if isinstance(error, InputError):
             column = "--column1/--column2 " if "gwas_1" in options else "--column "
             return _fail(str(error).replace("--column ", column), BAD_INPUT)
+        if isinstance(error, BrokenPipeError):  # as under `head`; the results are written by now
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return FAILED
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             return _fail(
                 f"{error.strerror} while writing a cache or a temporary file. Free some space in "

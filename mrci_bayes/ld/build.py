@@ -49,8 +49,9 @@ def build_reference(
         bfiles = [bfiles]
     with claim(out, REFERENCE_FILES, reference_files, overwrite=overwrite) as destination:
         reference = _computed(bfiles, destination.folder)
-        destination.check(REFERENCE_FILES)
-        write_reference(reference, destination.folder)
+        with destination.writing():
+            destination.check(REFERENCE_FILES)
+            write_reference(reference, destination.folder)
         return replace(
             reference, provenance=stored_provenance(destination.folder, reference.provenance)
         )

@@ -1,18 +1,19 @@
 """An output folder, held by one run from its start until its files have arrived together."""
 
+import fcntl
 import json
 import os
 import re
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from mrci_bayes.errors import InputError
 from mrci_bayes.output.staging import (
@@ -57,12 +58,25 @@ class Destination:
                 )
 
     @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Wait for any other writer. A lock on a file also holds between a cluster's nodes."""
+        lock = self.folder / f"{self.prefix}lock"
+        with explained(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(lock):
+                try:
+                    _clear_after_killed_runs(self.folder, self.prefix)
+                    yield
+                finally:
+                    lock.unlink(missing_ok=True)  # filelock never takes a file that has no name
+
+    @contextmanager
     def publishing(self, *, replace_all: bool = False) -> Iterator[Path]:
         """Yield an empty folder whose files all arrive if the block completes, and else none do.
 
         With `replace_all`, our earlier files that have no successor go, since they are outdated.
         """
-        with scratch_in(self.folder, self.prefix, self.folder) as staging:
+        with self.writing(), scratch_in(self.folder, self.prefix, self.folder) as staging:
             yield staging
             names = files_in(staging)
             self.check(names)
@@ -102,7 +116,7 @@ def claim(
     overwrite
         Replace files that are not ours.
     only
-        The name of the one file to lock, where other runs may write beside it.
+        The name of the run's one file, where other runs may write beside it.
     """
     folder = Path(folder).expanduser()
     check_writable(folder)
@@ -114,10 +128,12 @@ def claim(
         key: str(path) for path in paths for p in (path, path.resolve()) if (key := _identity(p))
     }
     try:
-        with _locked(folder, f"{prefix}lock", folder / only):
+        with explained(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        with nullcontext() if only else _held(folder):
+            destination = Destination(folder, own_files, read, overwrite, prefix)
             with explained(folder):
-                _clear_after_killed_runs(folder, prefix)
-                destination = Destination(folder, own_files, read, overwrite, prefix)
+                finish_arrival(folder, prefix)
                 destination.check(names)
             yield destination
     finally:
@@ -143,21 +159,22 @@ def finish_arrival(folder: Path, prefix: str = SCRATCH_PREFIX) -> None:
 
 
 @contextmanager
-def _locked(folder: Path, name: str, output: Path) -> Iterator[None]:
-    lock = FileLock(folder / name, timeout=0)
+def _held(folder: Path) -> Iterator[None]:
+    """A lock on the folder itself, so that a run that is killed leaves nothing in it."""
     with explained(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(
-                f"{output}: another run of mrci is writing there. Wait for it, or change --out."
-            ) from None
+        descriptor = os.open(folder, os.O_RDONLY)
     try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"{folder}: another run of mrci is writing there. Wait for it, or change --out."
+            ) from None
+        except OSError:  # Network file systems may not lock folders. See `Destination.writing`.
+            pass
         yield
     finally:
-        (folder / name).unlink(missing_ok=True)  # filelock never takes a file that has no name
-        lock.release()
+        os.close(descriptor)
 
 
 def _clear_after_killed_runs(folder: Path, prefix: str) -> None:

@@ -42,6 +42,7 @@ class PathFit(Result):
     """
 
     kind = "sem"
+    files = ("parameters.tsv",)
 
     model: str
     names: tuple[str, ...]

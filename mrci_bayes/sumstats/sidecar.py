@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from mrci_bayes.errors import InputError
+from mrci_bayes.nesting import parse_shallow
 
 FORMAT_VERSION = 1
 RECORDED_FREQUENCY = "recorded_frequency"  # the column that they are read into
@@ -73,7 +74,7 @@ def read_sidecar(munged: Path, checksum: str) -> Sidecar | None:
         return None
     mend = "Run `mrci munge` again, or delete this record and give the trait's options yourself."
     try:
-        record = json.loads(path.read_bytes())
+        record = parse_shallow(json.loads, path.read_bytes())
         version = record["format_version"]
         sidecar = Sidecar(**{name: record[name] for name in Sidecar.__dataclass_fields__})
     except (ValueError, KeyError, TypeError) as error:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from mrci_bayes.limits import check_counts
 from mrci_bayes.output import claim, staged
 from mrci_bayes.settings import check_choice
 from mrci_bayes.simulation.scenario import GENOME_SNPS
@@ -48,6 +49,7 @@ def validate(
     The tables go into ``validation.md``, each between the marks that carry its name; any text
     around them stays. The replicates and plots go into ``validation/``.
     """
+    check_counts(n_snps=n_snps, jobs=jobs)
     out = Path(out).expanduser()
     for study in studies:
         check_choice("study", study, TABLES)

@@ -146,8 +146,8 @@ def test_a_stale_result_is_set_aside_though_nothing_replaces_it(copy):
 
 
 def test_a_second_run_is_refused(copy):
-    with mrci_bayes.BatchResult.claim(copy / "out"), open_store(copy / "out") as store:
-        with pytest.raises(InputError, match="another run"):
+    with open_store(copy / "out") as store:
+        with pytest.raises(InputError, match="another 'mrci batch' is running"):
             mrci_bayes.batch(copy / "traits.csv", copy / "a", copy / "out")
         assert store.scratch.exists()
 
