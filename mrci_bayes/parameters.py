@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mrci_bayes.resources import MODELS_FOLDER, read_toml
+from mrci_bayes.resources import read_packaged
 
 type Number = Any  # a float, a NumPy array or a PyTensor variable
 type Components = tuple[str, ...]
@@ -41,8 +41,7 @@ NEEDS: dict[str, Components] = {
 }
 
 SUBMODELS: dict[str, Components] = {
-    name: tuple(model["components"])
-    for name, model in read_toml(MODELS_FOLDER / "submodels.toml").items()
+    name: tuple(model["components"]) for name, model in read_packaged("submodels.toml").items()
 }
 
 

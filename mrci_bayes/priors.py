@@ -9,7 +9,7 @@ from sys import float_info
 from typing import Any
 
 from mrci_bayes.errors import InputError
-from mrci_bayes.resources import MODELS_FOLDER, read_toml
+from mrci_bayes.resources import read_packaged, read_toml
 
 
 @dataclass(frozen=True)
@@ -103,5 +103,5 @@ def _parse(name: str, settings: Any, label: str) -> Prior:
 
 DEFAULT_PRIORS: Mapping[str, Any] = {
     name: _parse(name, settings, "priors.toml")
-    for name, settings in read_toml(MODELS_FOLDER / "priors.toml").items()
+    for name, settings in read_packaged("priors.toml").items()
 }

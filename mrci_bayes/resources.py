@@ -16,6 +16,11 @@ MODELS_FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[1] /
 _DEEP_KEY = re.compile(rf"""^[ \t\[]*+(?:[\w"' -]++\.){{{MOST_LEVELS}}}""", re.MULTILINE)
 
 
+def read_packaged(name: str) -> dict[str, Any]:
+    """One of ours needs no guards, which take longer to import than ``--help`` should."""
+    return tomllib.loads((MODELS_FOLDER / name).read_text(encoding="utf-8"))
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     text = re.sub(r"\r\n?", "\n", read_text(path))
     try:

@@ -119,6 +119,9 @@ def test_munge_replaces_only_its_own_output(data, tmp_path, capsys):
         assert "is an input" in refusal(capsys, command, data / name, "--overwrite")
     assert "would be replaced" in refusal(capsys, command, data / "trait_2.tsv.gz")
     assert checksums(data) == before
+    (theirs := tmp_path / "y.gz.json").write_text("{}")
+    assert "y.gz.json: would be replaced" in refusal(capsys, command, tmp_path / "y.gz")
+    theirs.unlink()
     os.mkfifo(pipe := tmp_path / "pipe")
     assert "a pipe" in refusal(capsys, command, pipe, "--overwrite")
     assert pipe.is_fifo()
@@ -131,6 +134,17 @@ def test_a_simulation_replaces_an_earlier_one(tmp_path):
     for seed in (1, 2):
         mrci_bayes.simulate("demo", n_snps=20_000, seed=seed, out=tmp_path)
     assert json.loads((tmp_path / "truth.json").read_text())["seed"] == 2
+
+
+def test_a_folder_never_mixes_two_simulations(tmp_path, capsys):
+    small = "bias simulate --n-snps 20000 --people 5000 --odds 2 --quiet --out"
+    for name in "xy":  # The same simulation's GWAS may be written one at a time.
+        assert main([*small.split(), str(tmp_path), "--gwas", name]) == 0
+    before = checksums(tmp_path)
+    assert {"x.tsv.gz", "y.tsv.gz"} <= before.keys()
+    assert "another simulation" in refusal(capsys, small, tmp_path, "--gwas", "x", "--seed", "1")
+    assert "would be replaced" in refusal(capsys, "ld build --bfile panel --out", tmp_path)
+    assert checksums(tmp_path) == before
 
 
 def test_a_second_run_is_refused_while_the_first_works(data, tmp_path, capsys):

@@ -10,6 +10,7 @@ from mrci_bayes.errors import InputError
 from mrci_bayes.selection import Population, SelectedStudy, Selection, SelectionTables
 from mrci_bayes.selection.grids import run_plan
 from mrci_bayes.selection.plan import (
+    PARTS,
     SINGLE_SETTINGS,
     Setting,
     load_plan,
@@ -105,7 +106,11 @@ def simulate_bias(
         "n_snps": n_snps or GENOME_SNPS,
         "seed": seed,
     }
-    with claim_tables(out, [plan], overwrite) if out else nullcontext() as destination:
+    with (
+        claim_tables(out, parts or PARTS, [plan], overwrite)
+        if out
+        else nullcontext() as destination
+    ):
         result = SelectionTables(run_plan(grids, genome, seed), inputs)
         if destination is not None:
             result.write_into(destination)

@@ -104,8 +104,9 @@ def report(folder: Location, *, figures: str | None = None, overwrite: bool = Fa
     if figures is not None:
         check_choice("figures", figures, ("pdf", "svg"))
     folder = Path(folder).expanduser()
-    with claim(folder, [REPORT], result_files, overwrite=overwrite) as destination:
+    with claim(folder, (), result_files, overwrite=overwrite) as destination:
         result = load(folder)
+        destination.check([REPORT])
         saved = (name for name in result_files(folder) if name.startswith(f"{FIGURES}/"))
         with destination.publishing() as staging, _as_damage(folder):
             _draw(result, staging, figures, checksums(folder, saved))
@@ -145,5 +146,6 @@ def _as_damage(folder: Path, *faults: type[Exception]) -> Iterator[None]:
     except faults as error:
         raise InputError(
             f"{folder}: its {RECORD}, or a file saved with it, is missing or damaged "
-            f"({type(error).__name__}: {error}). Restore the folder, or run the analysis again."
+            f"({type(error).__name__}: {error}). Restore the folder, or run the analysis again "
+            "with --overwrite."
         ) from error

@@ -1,6 +1,7 @@
 """Cleaning one GWAS into LDSC's format."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from mrci_bayes.ld.load import load_reference
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.output.ownership import REFERENCE_FILES
 from mrci_bayes.sumstats.read import check_share
+from mrci_bayes.sumstats.sidecar import sidecar_of
 
 _REFERENCE_FILES = (*REFERENCE_FILES, "*.l2.*", *TABLES)
 
@@ -58,7 +60,8 @@ def munge(
 
     if out is None:
         return cleaned()
-    with claim_file(out, [gwas, *_files_of(reference)], overwrite) as (destination, name):
+    record = sidecar_of(Path(gwas)) if isinstance(gwas, str | PathLike) else None
+    with claim_file(out, [gwas, record, *_files_of(reference)], overwrite) as (destination, name):
         munged = cleaned()
         munged.save_into(destination, name)
     return munged

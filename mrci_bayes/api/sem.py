@@ -16,9 +16,10 @@ from mrci_bayes.ld_regression.covariance import GeneticCovariance
 from mrci_bayes.ld_regression.result import LdscResult
 from mrci_bayes.output import RECORD
 from mrci_bayes.path_models import PathFit, fit_paths
-from mrci_bayes.path_models.files import read_matrix, read_text
+from mrci_bayes.path_models.files import read_matrix
 from mrci_bayes.path_models.structure import Structure
 from mrci_bayes.results import Location, Result
+from mrci_bayes.text_files import read_text
 
 
 def sem(

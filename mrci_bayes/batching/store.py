@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from mrci_bayes.batching.fingerprints import fingerprint
 from mrci_bayes.batching.pairs import Names
 from mrci_bayes.errors import InputError
-from mrci_bayes.output import RECORD
+from mrci_bayes.output import REPORT
 from mrci_bayes.provenance import sha256
 
 FORMAT_VERSION = 1
@@ -63,7 +63,8 @@ class Store:
         return self._is_stamped(key, self.root / pair_folder(names))
 
     def add_pair(self, key: str, names: Names, made: Path) -> None:
-        self._stamp(key, made, [RECORD])  # The report may be drawn again.
+        # The report may be drawn again.
+        self._stamp(key, made, [file.name for file in made.iterdir() if file.name != REPORT])
         _move(made, self.root / pair_folder(names))
 
     def set_aside(self, names: Names) -> None:
@@ -90,9 +91,8 @@ class Store:
         self._stamp_file(key).write_text(json.dumps(stamp), encoding="utf-8")
 
     def _is_stamped(self, key: str, folder: Path) -> bool:
-        with suppress(
-            OSError, ValueError, KeyError, TypeError, RecursionError
-        ):  # absent, or cut off by a kill
+        # It may be absent, or cut off by a kill.
+        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
             stamp = json.loads(self._stamp_file(key).read_bytes())
             return (
                 stamp["format_version"] == FORMAT_VERSION

@@ -15,11 +15,11 @@ from mrci_bayes.limits import check_counts
 from mrci_bayes.output import Destination, checksums, claim, write_record
 from mrci_bayes.output.ownership import BENCHMARKS, benchmark_files
 from mrci_bayes.provenance import versions
-from mrci_bayes.resources import MODELS_FOLDER, read_toml
+from mrci_bayes.resources import read_packaged
 from mrci_bayes.settings import check_choice
 from mrci_bayes.tables import read_table, write_table
 
-_PLAN = read_toml(MODELS_FOLDER / "benchmarks.toml")
+_PLAN = read_packaged("benchmarks.toml")
 GROUPS = (*_PLAN, "real", "kernels", "processors")
 # Numba takes the features from the name only if it is given none of the host's.
 _PROCESSORS = {

@@ -77,7 +77,8 @@ def _is_lack_of_memory(error: BaseException | None) -> bool:
     if error is None:
         return False
     said = not isinstance(error, InputError) and _NO_MEMORY.search(repr(error))
-    return bool(said) or _is_lack_of_memory(error.__cause__ or error.__context__)
+    context = None if error.__suppress_context__ else error.__context__
+    return bool(said) or _is_lack_of_memory(error.__cause__ or context)
 
 
 def _fail(message: str, status: int) -> int:

@@ -17,13 +17,12 @@ from mrci_bayes.ld.checks import fault_in
 from mrci_bayes.ld.reference import LDReference
 from mrci_bayes.nesting import parse_shallow
 from mrci_bayes.output import staged
+from mrci_bayes.output.ownership import REFERENCE_FILES
 from mrci_bayes.provenance import sha256
 
 FORMAT_VERSION = 1
-MANIFEST = "reference.json"
-_SNPS = "snps.parquet"
-_TAGS = "tags.npz"
-_MEND = "Copy the reference again, or rebuild it with `mrci ld build`."
+MANIFEST, _SNPS, _TAGS = REFERENCE_FILES
+_MEND = "Copy the reference again, or rebuild it with `mrci ld build --overwrite`."
 
 
 def write_reference(reference: LDReference, folder: str | PathLike[str]) -> None:

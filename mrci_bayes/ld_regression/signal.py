@@ -20,10 +20,10 @@ T = 0.7
 SLOPE_SES, CLEAR_SES = 2.5, 3.0
 # Inflation from a few loci is less certain than this, and they may all lie in low LD by chance.
 MANY_LOCI_SES = 6.0
-# In real and simulated GWAS, LD scores explain 40% of the inflation or more.
+# In real and simulated GWAS, LD scores explain from about 40% of the inflation upwards.
 LEAST_EXPLAINED = 0.25
-# The log LD scores of neighbouring HapMap3 SNPs correlate by about 0.7.
-LEAST_NEIGHBOUR_CORRELATION = 0.25
+# The log LD scores of neighbouring HapMap3 SNPs correlate by 0.6 to 0.7.
+LEAST_NEIGHBOUR_CORRELATION, MOST_SPREAD_OF_CORRELATIONS = 0.25, 0.4
 FALSE_HIT_RATE = 0.001
 _N_BINS, _FEWEST_FOR_ORDER = 8, 1_000
 
@@ -65,14 +65,15 @@ def check_signal(traits: Traits, names: Sequence[str], *, needs_heritability: bo
     edges = edges_in(traits.rows, block_starts(traits.reference, [traits.rows]))
     cells = bins + _N_BINS * np.repeat(np.arange(len(edges) - 1), np.diff(edges))
     z = traits.effects / np.sqrt(traits.variances)
-    in_order = _are_in_order(traits)
+    correlations = _neighbour_correlations(traits)
+    in_order = all(each > LEAST_NEIGHBOUR_CORRELATION for each in correlations)
     for name, signal in zip(names, _signals(z[: len(names)], scores, cells), strict=True):
-        if all(in_order):
+        if in_order:
             # Heavy stratification looks much the same, and LD-score regression is there to show it.
             wrong = signal.has_hits and signal.ignores_ld
             wrong &= needs_heritability or not signal.rises_with_ld
         elif signal.rises_with_ld:
-            damaged = 2 * sum(in_order) >= len(in_order)
+            damaged = max(correlations) - min(correlations) > MOST_SPREAD_OF_CORRELATIONS
             wrong = damaged or (signal.has_hits and signal.explained < signal.inflation / 2)
         else:
             wrong = signal.has_hits or signal.is_inflated
@@ -115,8 +116,8 @@ def _signals(z: Floats, scores: Floats, cells: np.ndarray) -> list[Signal]:
     return found
 
 
-def _are_in_order(traits: Traits) -> list[bool]:
-    """For each chromosome, whether its scores follow the genome: neither shuffled nor sorted."""
+def _neighbour_correlations(traits: Traits) -> list[float]:
+    """Of each chromosome's log scores. Those that were sorted say nothing of a SNP, and give 0."""
     snps = traits.reference.snps
     logs = np.log(np.maximum(snps["ld_score"].to_numpy(), 1.0), dtype=np.float32)
     ends = np.searchsorted(snps["chrom"].to_numpy(), np.add.outer(traits.chromosomes, (0, 1)))
@@ -124,8 +125,8 @@ def _are_in_order(traits: Traits) -> list[bool]:
     for own in (logs[start:end] for start, end in ends if end - start >= _FEWEST_FOR_ORDER):
         steps = np.diff(own)
         # The mean squared step is 2·variance·(1 − correlation).
-        are_related = np.mean(steps**2) < 2 * own.var() * (1 - LEAST_NEIGHBOUR_CORRELATION)
-        found.append(bool(are_related and steps.min() < 0 < steps.max()))
+        is_sorted = not steps.min() < 0 < steps.max()
+        found.append(0.0 if is_sorted else float(1 - np.mean(steps**2) / (2 * own.var())))
     return found
 
 

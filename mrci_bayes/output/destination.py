@@ -54,7 +54,7 @@ class Destination:
             if name not in own and not self.overwrite:
                 raise InputError(
                     f"{path}: would be replaced, and it is not this command's own earlier output, "
-                    "or it was changed since. Move it, change --out, or give --overwrite."
+                    "or it was changed since. Move it, write elsewhere, or give --overwrite."
                 )
 
     @contextmanager
@@ -82,8 +82,9 @@ class Destination:
             self.check(names)
             outdated = self.own_files(self.folder) - set(names) if replace_all else set()
             kept = [name for name in outdated if _identity(self.folder / name) in self.inputs]
-            for name in names:
-                (self.folder / name).parent.mkdir(exist_ok=True)
+            for parent in {(self.folder / name).parent for name in names}:
+                check_writable(parent)
+                parent.mkdir(exist_ok=True)
             (staging / _OUTDATED).write_text(json.dumps(sorted(outdated.difference(kept))))
             uninterrupted(lambda: self._arrive(staging))
 

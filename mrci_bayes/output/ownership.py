@@ -4,14 +4,17 @@ Every record that we write lists the checksums of the files that came with it, a
 its own and its figures'. A file is ours only while it still has that checksum.
 """
 
+import gzip
 import hashlib
 import json
 import re
+import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mrci_bayes.output.records import RECORD, is_result, kind_of
+from mrci_bayes.output.records import RECORD, is_result, kind_of, to_json
 from mrci_bayes.output.staging import files_in
 
 REPORT = "report.html"
@@ -36,8 +39,8 @@ _UNLISTED_FIGURE = re.compile(
     FIGURE_PREFIX + r"(path_diagram|snp_cloud|tails|model_weights|traces|ranks|heat_map|"
     r"genetic_correlations|(methods|leave_one_out|corrections|sensitivity)_(delta_..|rg))\.(pdf|svg)"
 )
-_UNLISTED_GWAS = ("trait_1.tsv.gz", "trait_2.tsv.gz")
-_UNLISTED_SELECTED_GWAS = ("x.tsv.gz", "y.tsv.gz", "participation.tsv.gz", "mills.tsv.gz")
+_UNLISTED_GWAS = re.compile(r"(trait_[12]|participation|mills|sex|[xy](_[a-z]+)?)\.tsv\.gz")
+_UNLISTED_GWAS_HEADER = b"SNP\tCHR\tBP\tA1\tA2\tEAF\tBETA\tSE\tP\tN"
 
 
 def checksums(folder: Path, names: Iterable[str] | None = None) -> dict[str, str]:
@@ -65,8 +68,8 @@ def result_files(folder: Path) -> set[str]:
         return set()
     if "files" in record:
         return {RECORD, *_unchanged(folder, record["files"]), *_drawn(folder, is_listed=True)}
-    tables = [f"{name}.tsv" for key in ("diagnostics", "parts") for name in record.get(key, ())]
-    plots = [f"{name}.png" for name in record.get("parts", ())]
+    tables = [f"{name}.tsv" for name in _names(record, "diagnostics") + _names(record, "parts")]
+    plots = [f"{name}.png" for name in _names(record, "parts")]
     named = _present(folder, [*_UNLISTED.get(kind_of(record), ()), *tables, *plots])
     return {RECORD, *named, *_drawn(folder, is_listed=False)}
 
@@ -75,18 +78,28 @@ def simulation_files(folder: Path) -> set[str]:
     record = _record(folder / TRUTH)
     if not record.keys() >= {"truth", "seed", "scenario"}:
         return set()
-    unlisted = _UNLISTED_SELECTED_GWAS if "selection" in record else _UNLISTED_GWAS
-    own = _unchanged(folder, record["files"]) if "files" in record else _present(folder, unlisted)
-    return {TRUTH, *own}
+    if "files" in record:
+        return {TRUTH, *_unchanged(folder, record["files"])}
+    names = (path.name for path in folder.iterdir() if _UNLISTED_GWAS.fullmatch(path.name))
+    return {TRUTH, *(name for name in _present(folder, names) if _looks_simulated(folder / name))}
 
 
-def reference_files(folder: Path) -> set[str]:
+def same_simulation(folder: Path, record: dict[str, Any]) -> bool:
+    earlier = _record(folder / TRUTH)
+    earlier.pop("files", None)
+    return earlier == json.loads(to_json(record))
+
+
+def reference_files(folder: Path, *, simulated: bool = False) -> set[str]:
+    """Those of a reference that was built from genotypes, or else of a simulation's."""
     record = _record(folder / REFERENCE)
     if not (
         record.keys() >= {"format_version", "n_common"} and isinstance(record.get("sha256"), dict)
     ):
         return set()
-    listed = record["sha256"]
+    source, listed = record.get("source"), record["sha256"]
+    if simulated != (isinstance(source, dict) and source.get("kind") == "simulated"):
+        return set()
     # A build that was killed at its end leaves its new files beside the old, under longer names.
     superseded = [name for name in listed if (folder / f"{name}.{str(listed[name])[:16]}").exists()]
     return {REFERENCE, *_unchanged(folder, listed), *_present(folder, superseded)}
@@ -115,6 +128,16 @@ def _drawn(folder: Path, *, is_listed: bool) -> set[str]:
     figures = (path.name for path in (folder / FIGURES).glob(f"{FIGURE_PREFIX}*"))
     names = (f"{FIGURES}/{name}" for name in figures if _UNLISTED_FIGURE.fullmatch(name))
     return {REPORT, *_present(folder, names)}
+
+
+def _names(record: dict[str, Any], key: str) -> list[Any]:
+    return record[key] if isinstance(record.get(key), list) else []
+
+
+def _looks_simulated(path: Path) -> bool:
+    with suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
+        return file.read(len(_UNLISTED_GWAS_HEADER)) == _UNLISTED_GWAS_HEADER
+    return False
 
 
 def _unchanged(folder: Path, listed: Any) -> set[str]:

@@ -20,7 +20,7 @@ def read_record(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder}: its {RECORD} cannot be read ({cause}).") from error
     if not is_result(record):
         raise InputError(f"{folder}: its {RECORD} was not written by mrci.")
-    return {"kind": kind_of(record), **record}
+    return record | {"kind": kind_of(record)}
 
 
 def is_result(record: Any) -> bool:

@@ -11,9 +11,6 @@ from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
 from mrci_bayes.path_models.matrix_cells import best_splitting, has_numbers, matrix_in
 from mrci_bayes.spreadsheets import SEPARATORS, is_workbook, readings
-from mrci_bayes.text_files import read_text
-
-__all__ = ["read_matrix", "read_text"]
 
 MOST_MEGABYTES = 200  # the V of about 75 traits, as text
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from mrci_bayes.errors import InputError
 from mrci_bayes.spreadsheets import Rows, comma_may_mark_thousands, is_comment, plain_number
 
 _MISSING = ("na", "n/a", "#n/a")
+_TRAITS = ("Na", "INF")  # No program writes a missing or infinite number so.
 # A name that passes for a number: an index, a biobank's field such as 21001, a phecode as 250.2.
 _CODE = re.compile(r"\d+|\d{2,}\.\d{1,2}")
 _ROWS_TO_JUDGE_BY = 20
@@ -49,6 +50,7 @@ def has_numbers(table: Rows) -> bool:
 
 def matrix_in(table: Rows, label: str) -> tuple[Floats, list[str] | None]:
     rows = [_Row(number, cells, list(map(_value, cells))) for number, cells in table.items()]
+    rows = _with_names_as_text(rows)
     body = _rows_of_numbers(rows, label)
     body, columns = _without_numeric_names(body)
     if len(body) != len(columns):
@@ -63,12 +65,24 @@ def matrix_in(table: Rows, label: str) -> tuple[Floats, list[str] | None]:
 
 
 def _value(cell: str) -> float | None:
-    if "_" in cell:  # Python would read the name 20002_1111 as a number.
+    if "_" in cell or cell in _TRAITS:  # Python would read the name 20002_1111 as a number.
         return None
     try:
         return float(plain_number(cell))
     except ValueError:
         return np.nan if cell.lower() in _MISSING else None
+
+
+def _with_names_as_text(rows: list[_Row]) -> list[_Row]:
+    """A header that repeats the first column holds names, whatever they look like."""
+    if len(rows) < 2 or any(len(row.cells) != len(rows) for row in rows[1:]):
+        return rows
+    header, *body = rows
+    # A symmetric matrix's first row repeats its first column too, but holds only numbers.
+    if None not in header.values[1:] or header.cells[1:] != [row.cells[0] for row in body]:
+        return rows
+    named = (replace(row, values=[None, *row.values[1:]]) for row in body)
+    return [replace(header, values=[None] * len(header.cells)), *named]
 
 
 def _rows_of_numbers(rows: Sequence[_Row], label: str) -> list[_Row]:

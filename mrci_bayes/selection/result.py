@@ -35,7 +35,7 @@ class SelectionTables:
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write ``PART.tsv`` and ``PART.png`` for each part, and ``result.json``."""
-        with claim_tables(folder, (), overwrite) as destination:
+        with claim_tables(folder, self.tables, (), overwrite) as destination:
             self.write_into(destination)
 
     def write_into(self, destination: Destination) -> None:
@@ -66,9 +66,10 @@ class SelectionTables:
 
 
 def claim_tables(
-    folder: str | Path, inputs: Iterable[object], overwrite: bool
+    folder: str | Path, parts: Iterable[str], inputs: Iterable[object], overwrite: bool
 ) -> AbstractContextManager[Destination]:
-    return claim_for(folder, [KIND], (), inputs, overwrite)
+    names = [f"{part}.{form}" for part in parts for form in ("tsv", "png")]
+    return claim_for(folder, [KIND], names, inputs, overwrite)
 
 
 def _rounded(cell: Any) -> Any:

@@ -13,9 +13,15 @@ from scipy.special import ndtr
 from mrci_bayes.arrays import Floats
 from mrci_bayes.errors import InputError
 from mrci_bayes.ld.reference import LDReference
-from mrci_bayes.ld.store import MANIFEST, write_reference
+from mrci_bayes.ld.store import write_reference
 from mrci_bayes.output import Destination, checksums, claim, write_record
-from mrci_bayes.output.ownership import REFERENCE_FILES, TRUTH, reference_files, simulation_files
+from mrci_bayes.output.ownership import (
+    REFERENCE_FILES,
+    TRUTH,
+    reference_files,
+    same_simulation,
+    simulation_files,
+)
 from mrci_bayes.simulation.genome import Genome
 from mrci_bayes.simulation.study import Study
 
@@ -48,7 +54,7 @@ def claim_simulation(
     """Hold a folder for these GWAS. Their LD reference must not replace one that was built."""
     names = [TRUTH, *REFERENCE_FILES, *(f"{name}.tsv.gz" for name in gwas)]
     with claim(folder, (), _own_files, inputs, overwrite) as destination:
-        if not overwrite and reference_files(destination.folder) - _own_files(destination.folder):
+        if not overwrite and reference_files(destination.folder):
             raise InputError(
                 f"{folder}: holds an LD reference, which would be lost. Choose another."
             )
@@ -63,20 +69,27 @@ def write_simulation(
     record: Mapping[str, Any],
 ) -> None:
     """Write each table as ``NAME.tsv.gz``, the reference, and `record` as ``truth.json``."""
-    with destination.publishing(replace_all=True) as staging:
+    folder = destination.folder
+    others = simulation_files(folder) - {TRUTH, *(f"{name}.tsv.gz" for name in tables)}
+    is_the_same = same_simulation(folder, dict(record))
+    if others and not is_the_same and not destination.overwrite:
+        raise InputError(
+            f"{folder}: holds {min(others)} of another simulation, which would no longer go with "
+            "its truth and reference. Change --out, or give --overwrite to remove it."
+        )
+    kept = checksums(folder, others) if is_the_same else {}
+    with destination.publishing(replace_all=not kept) as staging:
         paths = [staging / f"{name}.tsv.gz" for name in tables]
         # Compression takes most of the time, and uses one core a file.
         with ThreadPoolExecutor() as writers:
             list(writers.map(_write_gwas, tables.values(), paths))
-        files = checksums(staging)
+        files = kept | checksums(staging)
         write_reference(reference, staging)
         write_record({**record, "files": files}, staging, TRUTH)
 
 
 def _own_files(folder: Path) -> set[str]:
-    reference = reference_files(folder)
-    is_simulated = reference and b'"kind": "simulated"' in (folder / MANIFEST).read_bytes()
-    return simulation_files(folder) | (reference if is_simulated else set())
+    return simulation_files(folder) | reference_files(folder, simulated=True)
 
 
 def _write_gwas(table: pl.DataFrame, path: Path) -> None:

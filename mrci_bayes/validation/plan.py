@@ -3,10 +3,10 @@
 import zlib
 from typing import NamedTuple
 
-from mrci_bayes.resources import MODELS_FOLDER, read_toml
+from mrci_bayes.resources import read_packaged
 from mrci_bayes.simulation import presets
 
-PLAN = read_toml(MODELS_FOLDER / "validation.toml")
+PLAN = read_packaged("validation.toml")
 _FIRST_SEED = 1000
 
 

@@ -71,7 +71,7 @@ def run_study(
 
 def _earlier_rows(out: Path, population: Population) -> pd.DataFrame:
     record = out / _RECORD
-    if any(out.glob("*")) and not (record.is_file() and b'"population"' in record.read_bytes()):
+    if any(out.glob("[!.]*")) and not (record.is_file() and b'"population"' in record.read_bytes()):
         raise InputError(f"{out} holds files that are not a study's. Use another folder.")
     if not (out / TABLE).exists():
         return pd.DataFrame(columns=["scenario", "replicate"])

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.stats import binom
 
 from mrci_bayes.parameters import DELTAS
-from mrci_bayes.resources import MODELS_FOLDER, read_toml
+from mrci_bayes.resources import read_packaged
 from mrci_bayes.validation.measures import ALPHA, mean, share, spread, squared_error_ratio
 
 type Table = Callable[[pd.DataFrame], Iterator[dict[str, Any]]]
 
-_PUBLISHED = read_toml(MODELS_FOLDER / "paper_tables.toml")
+_PUBLISHED = read_packaged("paper_tables.toml")
 _PUBLISHED_REPLICATES = 100
 
 

@@ -314,7 +314,8 @@ def test_the_command_writes_ldscs_columns(command, tmp_path, capsys):
 )
 def test_a_refusal_leaves_an_earlier_file_alone(command, tmp_path, capsys, option):
     (out := tmp_path / "out.sumstats.gz").write_text("earlier")
-    assert main(command + [word.format(gwas=command[1]) for word in option.split()]) == 2
+    given = [word.format(gwas=command[1]) for word in option.split()]
+    assert main([*command, *given, "--overwrite"]) == 2
     (message,) = capsys.readouterr().err.splitlines()
     assert option.split()[0] in message
     assert out.read_text() == "earlier"

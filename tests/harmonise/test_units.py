@@ -130,13 +130,6 @@ def test_munged_files_keep_their_units_and_their_kind(traits, disease, scores, t
         read_pair(*files, scores)
 
 
-def test_munge_leaves_another_programs_json_alone(traits, scores, tmp_path):
-    (theirs := tmp_path / "x.gz.json").write_text("{}")
-    with pytest.raises(InputError, match="would be lost"):
-        munge(traits[0], scores, tmp_path / "x.gz")
-    assert theirs.read_text() == "{}"
-
-
 def test_a_given_sd_mends_genomic_control_exactly(traits, built, clean):
     result = fit(traits[0], controlled(traits[1], 1.8), built, sd=SDS)
     assert_within_half_an_se(rows(result, "sd"), rows(clean, "sd"))

@@ -133,3 +133,10 @@ def test_a_cut_npy_file_is_refused(tmp_path, kept):
     file.write_bytes(file.read_bytes()[:kept])
     with pytest.raises(InputError, match="is cut off"):
         read_matrix(file)
+
+
+@pytest.mark.parametrize("name", ["Na", "INF", "4E1", "NA"])
+def test_a_trait_may_have_a_name_that_reads_as_a_number(tmp_path, name):
+    (path := tmp_path / "S.tsv").write_text(f"trait\t{name}\tK\n{name}\t0.3\t0.1\nK\t0.1\t0.2\n")
+    matrix, names = read_matrix(path)
+    assert (matrix.tolist(), names) == ([[0.3, 0.1], [0.1, 0.2]], [name, "K"])

@@ -169,7 +169,7 @@ def test_ctrl_c_stops_every_chain_and_harms_no_earlier_result(posterior, simulat
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
     command = [sys.executable, "-m", "mrci_bayes", "sample", first, second, "--ld", reference]
     # Far too many draws to finish, so only an interrupt can end it.
-    command += ["--out", folder, "--likelihood", "paper", "--draws", "1000000", "--chains", "2"]
+    command += ["--out", folder, "--likelihood", "paper", "--draws", "100000", "--chains", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         try:
             next(line for line in run.stderr if line.startswith("Tuning"))
