@@ -79,7 +79,8 @@ def _with_names_as_text(rows: list[_Row]) -> list[_Row]:
         return rows
     header, *body = rows
     # A symmetric matrix's first row repeats its first column too, but holds only numbers.
-    if None not in header.values[1:] or header.cells[1:] != [row.cells[0] for row in body]:
+    has_a_word = any(cell[:1].isalpha() and _value(cell) is None for cell in header.cells[1:])
+    if not has_a_word or header.cells[1:] != [row.cells[0] for row in body]:
         return rows
     named = (replace(row, values=[None, *row.values[1:]]) for row in body)
     return [replace(header, values=[None] * len(header.cells)), *named]
