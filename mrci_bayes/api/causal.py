@@ -185,6 +185,7 @@ def demo(out: Location = "mrci-demo", *, overwrite: bool = False) -> Demo:
     data = Path(out).expanduser() / "data"
     with FitResult.claim(out, overwrite=overwrite) as destination:
         truth = simulate("demo", out=data, overwrite=overwrite).truth
-        result = fit(data / "trait_1.tsv.gz", data / "trait_2.tsv.gz", data, names=("X", "Y"))
+        files = data / "trait_1.tsv.gz", data / "trait_2.tsv.gz"
+        result = fit(*files, data, names=("X", "Y"), units=("SD", "SD"))
         save_into(result, destination)
     return Demo(result, truth)

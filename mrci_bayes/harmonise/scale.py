@@ -170,6 +170,10 @@ def _quantitative(
     if sd is None:
         return stated, Scale()
     if (implied := implied_sd(gwas, table)) is None:
+        if "se" in table:
+            notes.append(
+                f"{gwas.label}: --sd was not used, as it needs SEs per allele and frequencies."
+            )
         return stated, Scale(file_sd=None if "se" in table else sd, sd_was_given=True)
     ratio, from_se = (sd / implied) ** 2, sizes_from_se(gwas, table, sd, by_snp=False)
     finding = f"with an SD of {sd:g}, its SEs imply {ratio:.3g} times the stated sample size"

@@ -32,7 +32,8 @@ def estimate_on_checked_scale(pair: Pair, settings: Settings) -> tuple[FitResult
     if len(block_edges(pair)) > FEWEST_BLOCKS:  # With fewer, the verdict names the true cause.
         check_signal(pair, settings.names, needs_heritability=True)
     refined = fit_models(pair, RefinedLikelihood(), settings.seed)
-    checked = _with_possible_h2(_after_genomic_control(pair, refined, settings.names), refined)
+    controlled = _after_genomic_control(pair, refined, settings.names)
+    checked = _with_possible_h2(controlled, refined)
     if checked.effects is not pair.effects:
         return *estimate_with_fits(checked, settings), checked
     refined.fitter.pair = checked  # The same numbers, and perhaps a doubt on them.
@@ -41,6 +42,8 @@ def estimate_on_checked_scale(pair: Pair, settings: Settings) -> tuple[FitResult
 
 def _after_genomic_control(pair: Pair, fits: Fits, names: Sequence[str]) -> Pair:
     full = fits.models["full"]
+    if not full.converged or len(fits.fitter.edges) <= FEWEST_BLOCKS:  # Its SEs mean nothing.
+        return pair
     intercepts = [  # That of LD-score regression is 1 + n·a.
         (1 + full.values[name] / variance, full.errors[name] / variance)
         for name, variance in zip(("a_1", "a_2"), pair.variances.min(axis=1), strict=True)
