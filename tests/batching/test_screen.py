@@ -8,7 +8,6 @@ import mrci_bayes
 from mrci_bayes.batching.pairs import choose_pairs
 from mrci_bayes.batching.venue import Venue
 from tests.batching.screens import stand_in, write_manifest
-from tests.reporting.conftest import opened  # noqa: F401
 
 COUNT = 300
 
@@ -47,7 +46,7 @@ def test_failures_and_notes_are_grouped_by_cause(screen):
 
 
 @pytest.mark.parametrize("width", [1100, 360])
-def test_the_table_sorts_and_filters(opened, screen, width):  # noqa: F811
+def test_the_table_sorts_and_filters(opened, screen, width):
     page, effects = opened(screen, width, scripts=1), mrci_bayes.load(screen).effects
     figures = page.locator("figure").evaluate_all("all => all.map(figure => figure.id)")
     assert figures == ["ranked_effects", "volcano"]
