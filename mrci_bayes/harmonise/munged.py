@@ -106,9 +106,8 @@ def to_ldsc(
     dropped, notes = dict(gwas.dropped), list(gwas.notes)
     aligned = align(gwas, reference, dropped, notes, min_maf=min_maf, any_ancestry=any_ancestry)
     table, is_effective = _with_effective_size(gwas, aligned.table, notes)
-    lasting = [
-        note.removeprefix(f"{gwas.label}: ") for note in notes
-    ]  # A fit finds the rest again.
+    # Only these notes are recorded, since a fit finds the later ones again.
+    lasting = [note.removeprefix(f"{gwas.label}: ") for note in notes]
     table, _ = without_odd_sizes(table, reference, gwas.label, dropped, notes)
     table = drop_rows(table, {"palindromic": pl.col("kind") >= FIRST_PALINDROMIC_KIND}, dropped)
     wanted = [name for name in ("snp", "chrom", "pos", "a1", "a2") if name in reference.snps]

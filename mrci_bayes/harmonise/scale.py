@@ -119,7 +119,7 @@ def effective_size(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> tup
         )
         return stated, Scale(None if is_linear else LOG_ODDS)
 
-    from_se = sizes_from_se(gwas, table, LOG_ODDS_SD, by_snp=True)
+    from_se = sizes_from_se(gwas, table, LOG_ODDS_SD, otherwise=pl.col("n") * ratio)
     finding = (
         f"its SEs, as those of log odds ratios, imply {ratio:.3g} times the stated sample size"
     )
@@ -175,7 +175,8 @@ def _quantitative(
                 f"{gwas.label}: --sd was not used, as it needs SEs per allele and frequencies."
             )
         return stated, Scale(file_sd=None if "se" in table else sd, sd_was_given=True)
-    ratio, from_se = (sd / implied) ** 2, sizes_from_se(gwas, table, sd, by_snp=False)
+    ratio = (sd / implied) ** 2
+    from_se = stated * ratio
     finding = f"with an SD of {sd:g}, its SEs imply {ratio:.3g} times the stated sample size"
     seems_standardised = _within(implied, WORTH_A_NOTE) and not _within(sd, 1.25)
     if _within(ratio, MOST_EXPLAINED) and not seems_standardised:

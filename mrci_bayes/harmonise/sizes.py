@@ -37,7 +37,7 @@ def implied_sd(gwas: SumStats, table: pl.DataFrame) -> float | None:
     if "se" not in table:
         return gwas.implied_sd
     known = table.select(spread=pl.col("se") * pl.col("n").sqrt(), het=heterozygosity(table))
-    known = _sample(known.drop_nulls())
+    known = thinned(known.drop_nulls())
     if known.height < MIN_SNPS_TO_JUDGE:
         return None
     spread = known["spread"].to_numpy()
@@ -45,15 +45,12 @@ def implied_sd(gwas: SumStats, table: pl.DataFrame) -> float | None:
     return float(np.median(sd)) if log_iqr(sd) <= 2 * log_iqr(spread) + 0.01 else None
 
 
-def sizes_from_se(gwas: SumStats, table: pl.DataFrame, sd: float, *, by_snp: bool) -> pl.Expr:
-    """The N at which effects of a trait with this SD would have the file's SEs."""
-    implied = implied_sd(gwas, table)
-    assert implied is not None
-    rescaled = pl.col("n") * (sd / implied) ** 2
-    if by_snp and _shows_each_size(gwas, table):
-        f = pl.col("frequency")
-        return (sd**2 / (2 * f * (1 - f) * pl.col("se") ** 2)).fill_null(rescaled)
-    return rescaled
+def sizes_from_se(gwas: SumStats, table: pl.DataFrame, sd: float, otherwise: pl.Expr) -> pl.Expr:
+    """The N at which each effect on a trait with this SD would have its SE, where that shows."""
+    if not _shows_each_size(gwas, table):
+        return otherwise
+    f = pl.col("frequency")
+    return (sd**2 / (2 * f * (1 - f) * pl.col("se") ** 2)).fill_null(otherwise)
 
 
 def with_uneven_sizes(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
@@ -61,7 +58,7 @@ def with_uneven_sizes(gwas: SumStats, table: pl.DataFrame, notes: list[str]) -> 
     if "se" not in table or table["n"].min() != table["n"].max():
         return table
     size = 1 / (heterozygosity(table) * pl.col("se") ** 2)  # N, but for a constant
-    common = _sample(table).select(size.filter(heterozygosity(table) > _COMMON_HETEROZYGOSITY))
+    common = thinned(table).select(size.filter(heterozygosity(table) > _COMMON_HETEROZYGOSITY))
     sizes = common.drop_nulls().to_series().to_numpy()
     if len(sizes) < MIN_SNPS_TO_JUDGE * 10:
         return table
@@ -94,6 +91,11 @@ def ld_scores(reference: LDReference, rows: Ints) -> Floats:
     return np.maximum(reference.snps["ld_score"].to_numpy()[rows], 1.0)
 
 
+def thinned(table: pl.DataFrame) -> pl.DataFrame:
+    """Enough of its rows for a median or a quartile."""
+    return table.gather_every(table.height // _SAMPLE + 1)
+
+
 def log_iqr(values: Floats) -> float:
     lower, upper = np.quantile(values, [0.25, 0.75])
     return float(np.log(upper / lower))
@@ -102,7 +104,3 @@ def log_iqr(values: Floats) -> float:
 def _shows_each_size(gwas: SumStats, table: pl.DataFrame) -> bool:
     """Another sample's frequencies, or rounded SEs, serve only for an average."""
     return gwas.se_is_exact and "frequency" in table and "se" in table
-
-
-def _sample(table: pl.DataFrame) -> pl.DataFrame:
-    return table.gather_every(table.height // _SAMPLE + 1)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from mrci_bayes.harmonise.sizes import MIN_SNPS_TO_JUDGE, log_iqr
+from mrci_bayes.harmonise.frequencies import MIN_SNPS_TO_JUDGE
+from mrci_bayes.harmonise.sizes import log_iqr, thinned
 from mrci_bayes.scales import LOG_ODDS, Scale
 
 # SEs per allele rise and fall together, with the allele's frequency. Their ratio then varies less
 # than this share of what they do.
 MAX_RELATIVE_SCATTER = 0.75
-_SAMPLE = 50_000
 
 
 def sd_ratio(
@@ -26,8 +26,7 @@ def sd_ratio(
     first, second = (scale.file_sd for scale in scales)
     if all("per_allele" in table for table in tables):
         both = pl.DataFrame({str(i): table["per_allele"] for i, table in enumerate(tables)})
-        both = both.drop_nulls()
-        one, two = both.gather_every(both.height // _SAMPLE + 1).to_numpy().T.astype(float)
+        one, two = thinned(both.drop_nulls()).to_numpy().T.astype(float)
         if len(one) >= MIN_SNPS_TO_JUDGE:
             if log_iqr(two / one) <= MAX_RELATIVE_SCATTER * max(log_iqr(one), log_iqr(two)) + 0.01:
                 return float(np.median(two / one))
