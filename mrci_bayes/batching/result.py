@@ -63,11 +63,9 @@ class BatchResult(Result):
     @property
     def failures(self) -> dict[str, list[tuple[str, str]]]:
         """The pairs that failed, by the message."""
-        place = {name: index for index, name in enumerate(self.traits)}
         by_message: dict[str, list[tuple[str, str]]] = {}
-        for row in self.effects[self.effects.status == FAILED].itertuples():
-            if place[row.exposure] < place[row.outcome]:
-                by_message.setdefault(row.reason, []).append((row.exposure, row.outcome))
+        for row in self._once_per_pair(self.effects[self.effects.status == FAILED]):
+            by_message.setdefault(row.reason, []).append((row.exposure, row.outcome))
         return by_message
 
     @property
@@ -82,13 +80,15 @@ class BatchResult(Result):
         """The traits or pairs that have notes, under one note of each kind."""
         if "notes" not in self.effects:
             return {}
-        place = {name: index for index, name in enumerate(self.traits)}
         return self._grouped(
             (note, (row.exposure, row.outcome))
-            for row in self.effects.dropna(subset="notes").itertuples()
-            if place[row.exposure] < place[row.outcome]
+            for row in self._once_per_pair(self.effects.dropna(subset="notes"))
             for note in row.notes.split(NOTE_SEPARATOR)
         )
+
+    def _once_per_pair(self, directions: pd.DataFrame) -> Iterator[Any]:
+        place = {name: index for index, name in enumerate(self.traits)}
+        return (row for row in directions.itertuples() if place[row.exposure] < place[row.outcome])
 
     def _grouped(self, messages: Iterable[tuple[str, Names]]) -> dict[str, list[str]]:
         """Messages are of one kind if they differ only in their files and particulars."""
